@@ -1,0 +1,190 @@
+//! Operand lists such as `out {d}: $type * 4 sink, [a]: $space, policy: b64 if .L2::cache_hint`.
+
+use super::lexer::Lexer;
+use super::{Bindings, Expr, Result, pattern};
+use crate::{Operand, Role, Shape, Slot, Source, Space, Type, Values};
+
+/// An operand as a row states it, before a mnemonic fixes its type and length.
+#[derive(Debug)]
+pub(crate) struct OperandRule {
+    name: &'static str,
+    role: Role,
+    optional: bool,
+    /// Its type, or the state space of an address.
+    ty: Expr,
+    outline: Outline,
+    /// Each flag, and the condition under which it holds.
+    flags: Vec<(Flag, Option<Expr>)>,
+    second: Option<Box<OperandRule>>,
+    condition: Option<Expr>,
+}
+
+#[derive(Debug)]
+enum Outline {
+    Scalar,
+    Vector(Expr),
+    Address(Vec<OperandRule>),
+}
+
+#[derive(Debug)]
+enum Flag {
+    Source(Source),
+    Values(Values),
+    Below(Expr),
+    Selectors(Vec<String>),
+    Sink,
+    Wider,
+    Loose,
+    Special,
+    Negatable,
+    Bare,
+}
+
+pub(super) fn parse_list(lexer: &mut Lexer<'_>) -> Result<Vec<OperandRule>> {
+    let mut operands = Vec::new();
+    while !matches!(lexer.peek(), "" | "]") {
+        if !operands.is_empty() {
+            lexer.expect(",")?;
+        }
+        let role = [("out", Role::Out), ("inout", Role::InOut)].into_iter().find(|(keyword, _)| lexer.eat(keyword));
+        let mut operand = parse_one(lexer, role.map_or(Role::In, |(_, role)| role))?;
+        if lexer.eat("|") {
+            operand.second = Some(Box::new(parse_one(lexer, operand.role)?));
+        }
+        if lexer.eat("if") {
+            operand.condition = Some(Expr::parse(lexer)?);
+        }
+        operands.push(operand);
+    }
+    Ok(operands)
+}
+
+fn parse_one(lexer: &mut Lexer<'_>, role: Role) -> Result<OperandRule> {
+    let (is_vector, is_address) = (lexer.eat("{"), lexer.eat("["));
+    if !lexer.at_word() {
+        return Err(format!("expected an operand's name, found `{}`", lexer.peek()));
+    }
+    let name = lexer.take();
+    let mut outline = Outline::Scalar;
+    if is_address {
+        lexer.eat(",");
+        outline = Outline::Address(parse_list(lexer)?);
+        lexer.expect("]")?;
+    } else if is_vector {
+        lexer.expect("}")?;
+    }
+    let optional = lexer.eat("?");
+    let default = Expr::Variable(if is_address { "space" } else { "type" });
+    let ty = if lexer.eat(":") { Expr::parse_primary(lexer)? } else { default };
+    if is_vector {
+        lexer.expect("*")?;
+        outline = Outline::Vector(Expr::parse_primary(lexer)?);
+    }
+    let mut flags = Vec::new();
+    while lexer.at_word() {
+        let flag = parse_flag(lexer)?;
+        flags.push((flag, if lexer.peek() == "(" { Some(Expr::parse_primary(lexer)?) } else { None }));
+    }
+    Ok(OperandRule { name, role, optional, ty, outline, flags, second: None, condition: None })
+}
+
+fn parse_flag(lexer: &mut Lexer<'_>) -> Result<Flag> {
+    Ok(match lexer.take() {
+        "const" => Flag::Source(Source::Constant),
+        "reg" => Flag::Source(Source::Register),
+        "in" => Flag::Values(parse_values(lexer)?),
+        "below" => Flag::Below(Expr::parse_primary(lexer)?),
+        "select" => Flag::Selectors(lexer.words()?),
+        "sink" => Flag::Sink,
+        "wider" => Flag::Wider,
+        "loose" => Flag::Loose,
+        "special" => Flag::Special,
+        "negatable" => Flag::Negatable,
+        "bare" => Flag::Bare,
+        other => return Err(format!("unknown flag `{other}`")),
+    })
+}
+
+fn parse_values(lexer: &mut Lexer<'_>) -> Result<Values> {
+    let mut runs = Vec::new();
+    loop {
+        let sign = if lexer.eat("-") { -1 } else { 1 };
+        let single = lexer.peek().parse::<i128>().ok().map(|value| (sign * value, sign * value, 1));
+        match single.or_else(|| pattern::range(lexer.peek().trim_matches(['<', '>']))) {
+            Some(run) => runs.push(run),
+            None if runs.is_empty() => return Err("expected numbers after `in`".into()),
+            None => return Ok(Values(runs)),
+        }
+        lexer.take();
+    }
+}
+
+impl OperandRule {
+    /// The names of the parts of this operand that may be left out.
+    pub fn optional_names(&self) -> Vec<&'static str> {
+        let inside = if let Outline::Address(rest) = &self.outline { rest.as_slice() } else { &[] };
+        let parts = inside.iter().chain(self.second.as_deref()).flat_map(Self::optional_names);
+        self.optional.then_some(self.name).into_iter().chain(parts).collect()
+    }
+
+    /// The operand under `bindings`, if it is present there.
+    ///
+    /// # Panics
+    ///
+    /// If the row computes a type that doesn't exist. A test resolves every row, so users never see this.
+    pub fn resolve(&self, bindings: &Bindings<'_>) -> Option<Operand> {
+        let left_out = self.optional && !bindings.given.contains(&self.name);
+        if left_out || self.condition.as_ref().is_some_and(|condition| !condition.holds(bindings)) {
+            return None;
+        }
+        let ty = self.ty.word(bindings);
+        let shape = match &self.outline {
+            Outline::Scalar if self.name == "_" => Shape::Sink,
+            Outline::Scalar if ty == "label" => Shape::Label,
+            Outline::Scalar => Shape::Scalar(self.slot(ty, bindings)),
+            Outline::Vector(len) => {
+                let len = len.number(bindings) as usize;
+                let bare = len == 1 && self.flags(bindings).any(|flag| matches!(flag, Flag::Bare));
+                Shape::Vector { slot: self.slot(ty, bindings), len, bare }
+            }
+            Outline::Address(rest) => Shape::Address {
+                space: Space::named(if ty.is_empty() { "generic" } else { ty })
+                    .unwrap_or_else(|| panic!("`{ty}` is not a state space, in {:?}", bindings.words)),
+                rest: rest.iter().filter_map(|operand| operand.resolve(bindings)).collect(),
+            },
+        };
+        let first = Operand { name: self.name, role: self.role, shape };
+        Some(match self.second.as_ref().and_then(|second| second.resolve(bindings)) {
+            Some(second) => Operand { name: self.name, role: self.role, shape: Shape::Pair(Box::new([first, second])) },
+            None => first,
+        })
+    }
+
+    fn flags<'a>(&'a self, bindings: &'a Bindings<'_>) -> impl Iterator<Item = &'a Flag> {
+        let holding = self.flags.iter().filter(|(_, condition)| condition.as_ref().is_none_or(|c| c.holds(bindings)));
+        holding.map(|(flag, _)| flag)
+    }
+
+    fn slot(&self, ty: &str, bindings: &Bindings<'_>) -> Slot {
+        let ty = Type::named(ty).unwrap_or_else(|| panic!("`{ty}` is not a type, in {:?}", bindings.words));
+        let mut slot = Slot::new(ty);
+        if self.role != Role::In {
+            slot.source = Source::Register;
+        }
+        for flag in self.flags(bindings) {
+            match flag {
+                Flag::Source(source) => slot.source = *source,
+                Flag::Values(values) => slot.values = Some(values.clone()),
+                Flag::Below(end) => slot.values = Some(Values(vec![(0, i128::from(end.number(bindings)) - 1, 1)])),
+                Flag::Selectors(selectors) => slot.selectors.clone_from(selectors),
+                Flag::Sink => slot.sink = true,
+                Flag::Wider => slot.wider = true,
+                Flag::Loose => slot.loose = true,
+                Flag::Special => slot.special = true,
+                Flag::Negatable => slot.negatable = true,
+                Flag::Bare => {}
+            }
+        }
+        slot
+    }
+}

@@ -1,0 +1,41 @@
+//! The matcher, and what it says about mnemonics that are not PTX.
+
+use ptx_isa::{Mismatch, families, lookup};
+
+fn signature(mnemonic: &str) -> String {
+    lookup(&mnemonic.split('.').collect::<Vec<_>>()).unwrap()[0].to_string()
+}
+
+fn blame(mnemonic: &str) -> (Option<&str>, String) {
+    let words: Vec<_> = mnemonic.split('.').collect();
+    let Mismatch { word, message } = lookup(&words).unwrap_err();
+    (word.map(|index| words[index]), message)
+}
+
+#[test]
+fn every_entry_is_described_and_every_row_has_a_form() {
+    for entry in families().iter().flat_map(|family| &family.entries) {
+        assert!(entry.about().ends_with('.'), "{:?} needs an `about` line", entry.names);
+        assert_eq!(entry.rows().is_empty(), entry.refusal().is_some(), "{:?}", entry.names);
+        for row in entry.rows() {
+            assert!(row.mnemonics().next().is_some(), "nothing matches `{}`", row.pattern);
+        }
+    }
+}
+
+#[test]
+fn modifiers_come_in_any_order_but_names_and_types_do_not() {
+    assert_eq!(signature("mad.lo.u32.cc"), "mad.lo.cc.u32 d: u32, a: u32, b: u32, c: u32");
+    assert_eq!(blame("mad.u32.wide"), (Some("wide"), "`.wide` is out of order; write `mad.wide.u32`".into()));
+    assert_eq!(signature("slct.f32.s32"), "slct.f32.s32 d: f32, a: f32, b: f32, c: s32");
+    assert!(lookup(&["slct", "s32", "u64"]).is_err());
+}
+
+#[test]
+fn the_smallest_edit_is_suggested() {
+    assert_eq!(blame("mad.wdie.u32"), (Some("wdie"), "`mad` has no modifier `.wdie`; did you mean `.wide`?".into()));
+    assert_eq!(blame("ADD.u32"), (Some("ADD"), "unknown instruction `ADD`; did you mean `add`?".into()));
+    assert_eq!(blame("mul.u32"), (None, "`mul.u32` needs `.hi`, `.lo` or `.wide`".into()));
+    assert_eq!(blame("popc.u32"), (Some("u32"), "`popc` has no modifier `.u32`; expected `.b32` or `.b64`".into()));
+    assert_eq!(blame("add.sat.u32").0, Some("sat"));
+}
