@@ -1,0 +1,26 @@
+//! `cargo ptx`. Each subcommand is a module with an `Args` and a `run`.
+
+mod build;
+mod clippy;
+mod shell;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Build and inspect Rust GPU kernels
+#[derive(Parser)]
+#[command(name = "cargo-ptx", bin_name = "cargo ptx", version, propagate_version = true)]
+enum Command {
+    Build(build::Args),
+    Clippy(clippy::Args),
+}
+
+fn main() -> ExitCode {
+    // Cargo runs us as `cargo-ptx ptx …`; people may leave the `ptx` out.
+    let arguments = std::env::args_os().enumerate().filter(|(index, argument)| *index != 1 || argument != "ptx");
+    shell::exit_code(match Command::parse_from(arguments.map(|(_, argument)| argument)) {
+        Command::Build(args) => build::run(args),
+        Command::Clippy(args) => clippy::run(args),
+    })
+}

@@ -1,0 +1,42 @@
+//! Talking to the user: results on standard output, messages on standard error, colour only on a terminal.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::builder::styling::{AnsiColor, Style};
+
+/// What a subcommand returns. A message converts to the error with `.into()` or `?`.
+pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Standard output. Write to it with `writeln!(…)?`, since `println!` panics on a closed pipe.
+pub fn stdout() -> impl Write {
+    anstream::stdout().lock()
+}
+
+/// Reports a step, as cargo does.
+pub fn status(verb: &str, object: &str) {
+    message(AnsiColor::Green, format_args!("{verb:>12}"), object);
+}
+
+/// Reports something that doesn't stop the command.
+pub fn warning(text: impl Display) {
+    message(AnsiColor::Yellow, "warning:", text);
+}
+
+fn message(colour: AnsiColor, heading: impl Display, text: impl Display) {
+    let style = Style::new().bold().fg_color(Some(colour.into()));
+    // There is nowhere left to report a failure to report.
+    writeln!(anstream::stderr(), "{style}{heading}{style:#} {text}").ok();
+}
+
+/// Reports how a subcommand ended. A reader that has seen enough and closed the pipe is no failure.
+pub fn exit_code(result: Result) -> ExitCode {
+    match result {
+        Err(error) if error.downcast_ref().map(io::Error::kind) != Some(io::ErrorKind::BrokenPipe) => {
+            message(AnsiColor::Red, "error:", error);
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}

@@ -1,0 +1,36 @@
+//! The crate that ptx-build links a kernel crate into. It is not a module: rustc compiles it for the GPU.
+
+#![no_std]
+#![feature(core_intrinsics)]
+
+extern crate kernels;
+
+#[cfg(panic = "immediate-abort")]
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {
+    core::intrinsics::abort()
+}
+
+#[inline(always)]
+unsafe fn compare(left: *const u8, right: *const u8, length: usize) -> i32 {
+    for index in 0..length {
+        // SAFETY: as for C's `memcmp`, both pointers are good for `length` bytes.
+        let (left, right) = unsafe { (*left.add(index), *right.add(index)) };
+        if left != right {
+            return i32::from(left) - i32::from(right);
+        }
+    }
+    0
+}
+
+#[cfg(memcmp)]
+#[unsafe(no_mangle)]
+unsafe extern "C" fn memcmp(left: *const u8, right: *const u8, length: usize) -> i32 {
+    unsafe { compare(left, right, length) }
+}
+
+#[cfg(bcmp)]
+#[unsafe(no_mangle)]
+unsafe extern "C" fn bcmp(left: *const u8, right: *const u8, length: usize) -> i32 {
+    unsafe { compare(left, right, length) }
+}
