@@ -1,0 +1,38 @@
+.PHONY: demo test gpu-test gpu-bundle bench lint setup
+
+# For gpu-test and gpu-bundle: the packages to take (all by default), and where the bundle goes.
+PACKAGES ?=
+OUT ?= target/gpu-bundle
+
+GPU_TESTS = $(if $(PACKAGES),$(addprefix --package=,$(PACKAGES)),--workspace) --features gpu --test 'gpu*'
+HAS_GPU = $(shell nvidia-smi --list-gpus 2>/dev/null | grep -m 1 '^GPU')
+
+# Builds the examples to PTX, assembles them, and runs them on the CPU model and on the GPU if there is one.
+demo: setup
+	$(if $(HAS_GPU),scripts/with-cuda )cargo run --package ptx-examples --bin demo$(if $(HAS_GPU), --features gpu)
+
+# Every test that needs no GPU.
+test: setup
+	cargo test --workspace --no-fail-fast
+
+gpu-test: setup
+	scripts/with-cuda cargo test $(GPU_TESTS) --no-fail-fast
+
+# The GPU tests as a folder with a run.sh, for a GPU machine without Rust.
+gpu-bundle: setup
+	scripts/gpu-bundle.sh "$(OUT)" $(GPU_TESTS)
+
+bench: setup
+	scripts/with-cuda cargo run --release --package ptx-bench --features gpu
+
+# Formatting, clippy for the host and for the GPU, and the docs.
+lint: setup
+	cargo fmt --all --check
+	scripts/with-cuda cargo clippy --workspace --all-targets --all-features -- -D warnings
+	for arch in sm_75 sm_90a sm_100a; do \
+		cargo run --quiet --package ptx-build -- clippy --package ptx-runtime --arch $$arch -- -D warnings || exit; \
+	done
+	RUSTDOCFLAGS='-D warnings' cargo doc --workspace --no-deps
+
+setup:
+	@scripts/setup.sh

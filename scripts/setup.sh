@@ -1,0 +1,80 @@
+#!/usr/bin/env bash
+# Installs what the build and the tests need and this machine lacks: the source of Rust's `core`, and CUDA's assembler
+# and disassemblers. All but rustup's component go into the user's cache, where ptx-build finds them.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/tools.sh
+
+CONDA_CUDA=(cuda-version=13.0 cuda-nvcc-tools cuda-nvdisasm cuda-cuobjdump cuda-driver-dev)
+PIP_CUDA=('nvidia-cuda-nvcc==13.0.*' 'nvidia-cuda-nvdisasm==13.0.*' 'nvidia-cuda-cuobjdump==13.0.*')
+
+say() { echo "setup: $*" >&2; }
+have() { command -v "$1" >/dev/null; }
+
+# install_as NAME INSTALLER [ARGUMENT...] has the installer fill a new folder, and only then links NAME to it in the
+# cache. So an interrupted run leaves nothing that looks complete.
+install_as() {
+    local name=$1 installer=$2 draft
+    shift 2
+    mkdir -p "$cache/downloads"
+    draft=$(mktemp -d "$cache/downloads/$name.XXXXXX")
+    if "$installer" "$draft/root" "$@" >&2; then
+        rm -rf "${cache:?}/$name"
+        ln -sfn "downloads/${draft##*/}/root" "$cache/$name"
+    else
+        rm -rf "$draft"
+        return 1
+    fi
+}
+
+from_conda() {
+    local folder=$1 client
+    shift
+    for client in micromamba mamba conda; do
+        if have "$client"; then
+            "$client" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge "$@"
+            return
+        fi
+    done
+    return 1
+}
+
+from_pip() {
+    local folder=$1
+    shift
+    have python3 && python3 -m pip install --quiet --no-deps --target "$folder" "$@" && ln -s nvidia/cu13/bin "$folder/bin"
+}
+
+set_up_rust_src() {
+    local core=lib/rustlib/src/rust/library/core/src/lib.rs sysroot release
+    sysroot=$("${RUSTC:-rustc}" --print sysroot)
+    release=$("${RUSTC:-rustc}" --version | cut -d ' ' -f 2)
+    if [[ -f $sysroot/$core || -f $cache/rust-src-$release/$core ]]; then return; fi
+
+    say "installing the source of Rust $release's standard library"
+    if have rustup && rustup component add rust-src >/dev/null 2>&1 && [[ -f $sysroot/$core ]]; then return; fi
+    install_as "rust-src-$release" from_conda --no-deps "rust-src=$release" && return
+    say "neither rustup nor a conda client could install it. Run \`rustup component add rust-src\`,"
+    say "or install your system's rust-src package or micromamba; then run this again."
+    return 1
+}
+
+have_cuda_tools() {
+    { find_cuda_tool ptxas && find_cuda_tool nvdisasm && find_cuda_tool cuobjdump; } >/dev/null
+}
+
+set_up_cuda() {
+    if have_cuda_tools; then return; fi
+    say "installing ptxas, nvdisasm and cuobjdump from CUDA 13.0 in $cache"
+    install_as cuda from_conda "${CONDA_CUDA[@]}" || install_as cuda from_pip "${PIP_CUDA[@]}" || true
+    have_cuda_tools && return
+    say "neither a conda client nor pip could install them. Install the CUDA toolkit and set CUDA_PATH,"
+    say "or install micromamba; then run this again."
+    return 1
+}
+
+have cargo || { say "Rust is not installed; install it with rustup, then run this again." && exit 1; }
+set_up_rust_src
+set_up_cuda
+# Build scripts never download, so whatever the kernel crates depend on has to be here before they run.
+cargo fetch --quiet
