@@ -39,12 +39,13 @@ pub(super) fn range(text: &str) -> Option<(i128, i128, i128)> {
     (step > 0).then_some((first, last.parse().ok()?, step))
 }
 
-/// The words that one item of a list stands for: itself, unless it holds a range or continues a line.
+/// The words that one item of a list stands for: itself, unless it holds ranges or continues a line.
 pub(crate) fn expand(item: &str) -> Vec<String> {
     let ranged = item.split_once('<').and_then(|(before, rest)| {
         let (inside, after) = rest.split_once('>')?;
         let (first, last, step) = range(inside)?;
-        Some((first..=last).step_by(step as usize).map(|number| format!("{before}{number}{after}")).collect())
+        let numbers = (first..=last).step_by(step as usize);
+        Some(numbers.flat_map(|number| expand(&format!("{before}{number}{after}"))).collect())
     });
     ranged.unwrap_or_else(|| if item == "\\" { Vec::new() } else { vec![item.to_owned()] })
 }
