@@ -66,7 +66,8 @@ impl Family {
 pub struct Entry {
     /// The names that its mnemonics start with, such as `mul.wide`. The modifiers after a name come in any order.
     pub names: Vec<String>,
-    file: &'static str,
+    /// The [`Family::file`] that holds it.
+    pub file: &'static str,
     preamble: &'static str,
     text: &'static str,
     body: OnceLock<Body>,

@@ -19,3 +19,22 @@
 //! Operands are separated by `, `, and mnemonics are in the table's order. A vector of one that may go without braces
 //! has none. Every register holds 128 bits: an instruction reads as many as its type has, and extends what it writes as
 //! its type says. An `#[unchecked]` instruction is `?` and its mnemonic, with no operands.
+//!
+//! `listing` parses a line, `instruction` joins it with the table's form, and `semantics` asks the instruction's family
+//! for a function from the values read to the values written. [`Block`] does that once, and then runs the functions.
+
+mod block;
+mod carry;
+mod compare;
+mod instruction;
+mod integer;
+mod listing;
+mod logic;
+mod memory;
+mod movement;
+mod semantics;
+mod shared;
+mod special;
+
+pub use block::Block;
+pub use shared::{dynamic_shared, shared};

@@ -1,0 +1,88 @@
+//! A block's shared memory.
+
+use std::cell::RefCell;
+use std::mem::MaybeUninit;
+
+use crate::semantics::Fault;
+
+/// The size of the shared window in the generic address space, as on a GPU.
+const WINDOW: usize = 1 << 24;
+/// Buffers lie this far apart, so that an access beyond one doesn't land in the next.
+const GAP: usize = 1 << 16;
+/// What a new buffer is filled with. A GPU leaves garbage there, so zeros would hide a missing initialisation.
+const GARBAGE: u8 = 0xcd;
+
+pub(crate) struct SharedMemory {
+    /// Owns the window. Only the pages of buffers are ever touched.
+    _allocation: Vec<MaybeUninit<u8>>,
+    window: *mut u8,
+    buffers: Vec<Buffer>,
+}
+
+struct Buffer {
+    /// The call site of `shared!`, or `None` for dynamic shared memory.
+    site: Option<u64>,
+    start: usize,
+    size: usize,
+}
+
+impl SharedMemory {
+    pub fn new(dynamic_bytes: usize) -> Self {
+        let mut allocation: Vec<MaybeUninit<u8>> = Vec::with_capacity(WINDOW + GAP);
+        let window = allocation.as_mut_ptr().cast::<u8>().map_addr(|address| address.next_multiple_of(GAP));
+        let mut memory = Self { _allocation: allocation, window, buffers: Vec::new() };
+        memory.buffer(None, dynamic_bytes, 1);
+        memory
+    }
+
+    /// The address of a site's buffer, which is made when it is first asked for.
+    #[track_caller]
+    pub fn buffer(&mut self, site: Option<u64>, size: usize, align: usize) -> u32 {
+        // A site in a generic function has a buffer for each size.
+        let known = self.buffers.iter().find(|known| known.site == site && (site.is_none() || known.size == size));
+        if let Some(buffer) = known {
+            return buffer.start as u32;
+        }
+        let end = self.buffers.last().map_or(0, |last| last.start + last.size);
+        let start = (end + GAP).next_multiple_of(align.max(1024));
+        assert!(start.saturating_add(size) <= WINDOW, "{size} more bytes of shared memory don't fit in a block");
+        // SAFETY: the range lies in the window.
+        unsafe { self.window.add(start).write_bytes(GARBAGE, size) };
+        self.buffers.push(Buffer { site, start, size });
+        start as u32
+    }
+
+    /// The generic address of shared address 0.
+    pub fn base(&self) -> usize {
+        self.window.expose_provenance()
+    }
+
+    /// Checks that `size` bytes at a shared address lie within one buffer.
+    pub fn check(&self, address: usize, size: usize) -> Result<(), Fault> {
+        let nearest = self.buffers.iter().rfind(|buffer| buffer.start <= address + GAP / 2).unwrap_or(&self.buffers[0]);
+        let offset = address as i64 - nearest.start as i64;
+        let problem = if offset < 0 || offset as usize + size > nearest.size {
+            "out of bounds"
+        } else if !address.is_multiple_of(size) {
+            "misaligned"
+        } else {
+            return Ok(());
+        };
+        let kind = if nearest.site.is_some() { "a shared buffer" } else { "dynamic shared memory" };
+        Err(format!("the access is {problem}: {size} bytes at offset {offset} in {kind} of {} bytes", nearest.size))
+    }
+}
+
+thread_local! {
+    pub(crate) static MEMORY: RefCell<SharedMemory> = RefCell::new(SharedMemory::new(0));
+}
+
+/// The shared address of the buffer that a call site of `shared!` has in the current block.
+pub fn shared(site: u64, size: usize, align: usize) -> u32 {
+    MEMORY.with_borrow_mut(|memory| memory.buffer(Some(site), size, align))
+}
+
+/// The shared address of the current block's dynamic shared memory.
+pub fn dynamic_shared() -> u32 {
+    MEMORY.with_borrow_mut(|memory| memory.buffer(None, 0, 1))
+}
