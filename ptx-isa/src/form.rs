@@ -69,8 +69,10 @@ pub enum Shape {
     Scalar(Slot),
     /// `{a, b}`.
     Vector {
-        /// What each element may be.
+        /// What each element after the `leading` ones may be.
         slot: Slot,
+        /// What the first elements may be, where they differ: the layer before a texture's coordinates.
+        leading: Vec<Slot>,
         /// How many elements there are.
         len: usize,
         /// Whether this is a single value, with or without braces.
@@ -196,7 +198,11 @@ impl fmt::Display for Operand {
         let name = self.name;
         match &self.shape {
             Shape::Scalar(slot) | Shape::Vector { slot, bare: true, .. } => write!(f, "{name}: {}", slot.ty),
-            Shape::Vector { slot, len, .. } => write!(f, "{{{name}: {len} × {}}}", slot.ty),
+            Shape::Vector { slot, leading, len, .. } => {
+                write!(f, "{{{name}: ")?;
+                leading.iter().try_for_each(|element| write!(f, "{}, ", element.ty))?;
+                write!(f, "{} × {}}}", len - leading.len(), slot.ty)
+            }
             Shape::Address { rest, .. } => {
                 write!(f, "[{name}")?;
                 rest.iter().try_for_each(|operand| write!(f, ", {operand}"))?;

@@ -39,3 +39,13 @@ fn the_smallest_edit_is_suggested() {
     assert_eq!(blame("popc.u32"), (Some("u32"), "`popc` has no modifier `.u32`; expected `.b32` or `.b64`".into()));
     assert_eq!(blame("add.sat.u32").0, Some("sat"));
 }
+
+#[test]
+fn fragment_lengths_follow_from_shape_and_type() {
+    let operands = |mnemonic: &str| signature(mnemonic).replace(mnemonic, "");
+    assert_eq!(
+        operands("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32"),
+        " {d: 4 × f32}, {a: 4 × bf16x2}, {b: 2 × bf16x2}, {c: 4 × f32}"
+    );
+    assert_eq!(operands("tex.a2d.v4.u32.f32"), " {d: 4 × u32}, [a, {c: u32, 3 × f32}]");
+}

@@ -46,6 +46,8 @@ struct Scope {
     sets: Vec<(&'static str, Vec<String>)>,
     lets: Vec<(&'static str, &'static str)>,
     ordered: Vec<Vec<String>>,
+    /// The operand lists of rows that state none.
+    operands: Vec<&'static str>,
     /// Kept as text until the row is whole, since a row may redefine the names that they use.
     rules: Vec<(&'static str, &'static str)>,
 }
@@ -81,6 +83,7 @@ impl Scope {
                 self.lets.push((name.trim().trim_start_matches('$'), value));
             }
             ("ordered", _) => self.ordered.push(self.words(rest.split_whitespace())?),
+            ("operands", _) => self.operands.push(rest),
             ("require" | "forbid" | "needs" | "effects", _) => self.rules.push((first, rest)),
             _ => return Ok(false),
         }
@@ -174,7 +177,10 @@ pub(crate) fn parse(names: &[String], preamble: &'static str, text: &'static str
         }
     }
     for (pattern, operands, scope) in rows {
-        body.rows.push(scope.row(names, pattern, operands).map_err(|error| format!("row `{pattern}`: {error}"))?);
+        let inherits = operands.is_empty() && !scope.operands.is_empty();
+        for &operands in if inherits { &scope.operands[..] } else { std::slice::from_ref(&operands) } {
+            body.rows.push(scope.row(names, pattern, operands).map_err(|error| format!("row `{pattern}`: {error}"))?);
+        }
     }
     Ok(body)
 }

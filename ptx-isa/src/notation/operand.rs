@@ -22,7 +22,8 @@ pub(crate) struct OperandRule {
 #[derive(Debug)]
 enum Outline {
     Scalar,
-    Vector(Expr),
+    /// The length, and the first elements where they differ from the others.
+    Vector(Expr, Vec<OperandRule>),
     Address(Vec<OperandRule>),
 }
 
@@ -42,7 +43,7 @@ enum Flag {
 
 pub(super) fn parse_list(lexer: &mut Lexer<'_>) -> Result<Vec<OperandRule>> {
     let mut operands = Vec::new();
-    while !matches!(lexer.peek(), "" | "]") {
+    while !matches!(lexer.peek(), "" | "]" | "}") {
         if !operands.is_empty() {
             lexer.expect(",")?;
         }
@@ -64,7 +65,8 @@ fn parse_one(lexer: &mut Lexer<'_>, role: Role) -> Result<OperandRule> {
     if !lexer.at_word() {
         return Err(format!("expected an operand's name, found `{}`", lexer.peek()));
     }
-    let name = lexer.take();
+    let mut leading = if is_vector { parse_list(lexer)? } else { Vec::new() };
+    let name = leading.pop().map_or_else(|| lexer.take(), |last| last.name);
     let mut outline = Outline::Scalar;
     if is_address {
         lexer.eat(",");
@@ -78,7 +80,7 @@ fn parse_one(lexer: &mut Lexer<'_>, role: Role) -> Result<OperandRule> {
     let ty = if lexer.eat(":") { Expr::parse_primary(lexer)? } else { default };
     if is_vector {
         lexer.expect("*")?;
-        outline = Outline::Vector(Expr::parse_primary(lexer)?);
+        outline = Outline::Vector(Expr::parse_primary(lexer)?, leading);
     }
     let mut flags = Vec::new();
     while lexer.at_word() {
@@ -133,8 +135,7 @@ impl OperandRule {
     ///
     /// If the row computes a type that doesn't exist. A test resolves every row, so users never see this.
     pub fn resolve(&self, bindings: &Bindings<'_>) -> Option<Operand> {
-        let left_out = self.optional && !bindings.given.contains(&self.name);
-        if left_out || self.condition.as_ref().is_some_and(|condition| !condition.holds(bindings)) {
+        if !self.is_present(bindings) {
             return None;
         }
         let ty = self.ty.word(bindings);
@@ -142,10 +143,12 @@ impl OperandRule {
             Outline::Scalar if self.name == "_" => Shape::Sink,
             Outline::Scalar if ty == "label" => Shape::Label,
             Outline::Scalar => Shape::Scalar(self.slot(ty, bindings)),
-            Outline::Vector(len) => {
+            Outline::Vector(len, leading) => {
                 let len = len.number(bindings) as usize;
                 let bare = len == 1 && self.flags(bindings).any(|flag| matches!(flag, Flag::Bare));
-                Shape::Vector { slot: self.slot(ty, bindings), len, bare }
+                let leading = leading.iter().filter(|element| element.is_present(bindings));
+                let leading = leading.map(|element| element.slot(element.ty.word(bindings), bindings)).collect();
+                Shape::Vector { slot: self.slot(ty, bindings), leading, len, bare }
             }
             Outline::Address(rest) => Shape::Address {
                 space: Space::named(if ty.is_empty() { "generic" } else { ty })
@@ -158,6 +161,11 @@ impl OperandRule {
             Some(second) => Operand { name: self.name, role: self.role, shape: Shape::Pair(Box::new([first, second])) },
             None => first,
         })
+    }
+
+    fn is_present(&self, bindings: &Bindings<'_>) -> bool {
+        let left_out = self.optional && !bindings.given.contains(&self.name);
+        !left_out && self.condition.as_ref().is_none_or(|condition| condition.holds(bindings))
     }
 
     fn flags<'a>(&'a self, bindings: &'a Bindings<'_>) -> impl Iterator<Item = &'a Flag> {
