@@ -14,8 +14,8 @@ macro_rules! files {
 
 const FILES: &[(&str, &str)] = files! {
     "integer" "carry" "logic" "compare" "float" "half" "convert" "video"
-    "move" "load_store" "atomic" "multimem" "async_copy" "texture" "surface"
-    "control" "barrier" "mbarrier" "warp"
+    "move" "load_store" "cache" "atomic" "multimem" "async_copy" "tensor_copy" "texture" "surface"
+    "control" "barrier" "mbarrier" "cluster" "warp"
     "wmma" "mma" "wgmma" "tcgen05"
     "special_registers"
 };
