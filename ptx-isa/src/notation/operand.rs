@@ -39,6 +39,7 @@ enum Flag {
     Special,
     Negatable,
     Bare,
+    Unbraced,
 }
 
 pub(super) fn parse_list(lexer: &mut Lexer<'_>) -> Result<Vec<OperandRule>> {
@@ -103,6 +104,7 @@ fn parse_flag(lexer: &mut Lexer<'_>) -> Result<Flag> {
         "special" => Flag::Special,
         "negatable" => Flag::Negatable,
         "bare" => Flag::Bare,
+        "unbraced" => Flag::Unbraced,
         other => return Err(format!("unknown flag `{other}`")),
     })
 }
@@ -143,6 +145,11 @@ impl OperandRule {
             Outline::Scalar if self.name == "_" => Shape::Sink,
             Outline::Scalar if ty == "label" => Shape::Label,
             Outline::Scalar => Shape::Scalar(self.slot(ty, bindings)),
+            Outline::Vector(len, _)
+                if len.number(bindings) == 1 && self.flags(bindings).any(|flag| matches!(flag, Flag::Unbraced)) =>
+            {
+                Shape::Scalar(self.slot(ty, bindings))
+            }
             Outline::Vector(len, leading) => {
                 let len = len.number(bindings) as usize;
                 let bare = len == 1 && self.flags(bindings).any(|flag| matches!(flag, Flag::Bare));
@@ -190,7 +197,7 @@ impl OperandRule {
                 Flag::Loose => slot.loose = true,
                 Flag::Special => slot.special = true,
                 Flag::Negatable => slot.negatable = true,
-                Flag::Bare => {}
+                Flag::Bare | Flag::Unbraced => {}
             }
         }
         slot
