@@ -26,6 +26,7 @@
 mod block;
 mod carry;
 mod compare;
+mod float;
 mod instruction;
 mod integer;
 mod listing;

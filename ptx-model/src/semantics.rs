@@ -4,7 +4,7 @@
 //! is zero-extended bits. A result may have excess bits, which are cut off.
 
 use crate::instruction::Instruction;
-use crate::{carry, compare, integer, logic, memory, movement};
+use crate::{carry, compare, float, integer, logic, memory, movement};
 
 /// Why a thread can't go on. It reads as the end of "`ld.u32` in thread (0, 0, 0): …".
 pub(crate) type Fault = String;
@@ -29,6 +29,8 @@ impl Semantics {
             "carry" => carry::decode,
             "logic" => logic::decode,
             "compare" => compare::decode,
+            "float" | "half" => float::decode,
+            "convert" => float::convert::decode,
             "move" | "control" => movement::decode,
             "load_store" => memory::decode,
             _ => return None,
