@@ -22,8 +22,9 @@ gpu-test: setup
 gpu-bundle: setup
 	scripts/gpu-bundle.sh "$(OUT)" $(GPU_TESTS)
 
+# `make bench ONLY=montgomery` runs the named benchmarks alone.
 bench: setup
-	scripts/with-cuda cargo run --release --package ptx-bench --features gpu
+	scripts/with-cuda cargo run --release --package ptx-bench --features gpu -- $(ONLY)
 
 # Formatting, clippy for the host and for the GPU, and the docs.
 lint: setup

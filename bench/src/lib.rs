@@ -1,0 +1,21 @@
+//! The benchmarks. Each checks its results, then times us and a baseline in turn.
+
+#[cfg(feature = "gpu")]
+pub mod gpu;
+pub mod report;
+pub mod timing;
+
+use anyhow::Result;
+
+use crate::report::Row;
+
+/// Some related rows of the table.
+pub struct Benchmark {
+    /// What selects it on the command line.
+    pub name: &'static str,
+    /// Checks and measures. A wrong result is an error.
+    pub run: fn() -> Result<Vec<Row>>,
+}
+
+/// Every benchmark that this build can run, in the table's order.
+pub const BENCHMARKS: &[Benchmark] = &[];
