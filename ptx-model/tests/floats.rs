@@ -128,3 +128,10 @@ fn tf32_keeps_ten_bits_of_the_fraction() {
     assert_eq!(instruction("cvt.rn.tf32.f32")([0x3f80_1000]), 0x3f80_0000);
     assert_eq!(instruction("cvt.rna.tf32.f32")([0x3f80_1000]), 0x3f80_2000);
 }
+
+#[test]
+fn a_result_is_flushed_only_if_it_is_tiny_after_rounding() {
+    let multiply = instruction("mul.rn.ftz.f32");
+    assert_eq!(multiply([0x0080_0001, 0x3f7f_fffe]), single(f32::MIN_POSITIVE));
+    assert_eq!(multiply([0x0080_0000, 0x3f7f_ffff]), 0);
+}

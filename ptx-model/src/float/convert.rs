@@ -14,7 +14,11 @@ pub(crate) fn decode(instruction: &Instruction) -> Option<Semantics> {
     }
     let &[to, from] = instruction.types.as_slice() else { return None };
     let modifiers = Modifiers::new(&instruction.words);
-    let format = |ty: Type| Format::new(ty, Modifiers { ftz: modifiers.ftz && ty.name == "f32", ..modifiers });
+    // `.ftz` acts on `.f32` alone, and the hardware ignores it on the way to `.f16`.
+    let flushes = |ty: Type| modifiers.ftz && ty.name == "f32" && to.name != "f16";
+    let format = |ty: Type| Format::new(ty, Modifiers { ftz: flushes(ty), ..modifiers });
+    let to_whole = instruction.find(&["rni", "rzi", "rmi", "rpi"]).is_some();
+    let is_plain = !(to_whole || modifiers.ftz || modifiers.sat);
     let signed = to.kind == Kind::Signed;
     Some(match (to.is_integer(), from.is_integer()) {
         (true, true) => Semantics::unary(move |a| if modifiers.sat { saturate(a, to.bits, signed) } else { a }),
@@ -30,20 +34,32 @@ pub(crate) fn decode(instruction: &Instruction) -> Option<Semantics> {
             let result = format(to)?;
             Semantics::unary(move |a| result.write(|_| Real::from_i128(a).value))
         }
-        (false, false) => between_floats(instruction, format(to)?, format(from)?)?,
+        // These are a shift or a move, so even a NaN keeps its bits.
+        _ if to.name == "f32" && matches!(from.name, "f32" | "bf16") && is_plain => {
+            Semantics::unary(move |a| a << (32 - from.bits))
+        }
+        _ if instruction.has("rna") => Semantics::unary(move |a| to_tf32_away(a, modifiers.satfinite)),
+        _ if instruction.has("rs") => return None,
+        _ => between_floats(format(to)?, format(from)?, to_whole),
     })
 }
 
-fn between_floats(instruction: &Instruction, result: Format, source: Format) -> Option<Semantics> {
-    Some(if instruction.has("rs") {
-        return None;
-    } else if instruction.find(&["rni", "rzi", "rmi", "rpi"]).is_some() {
+fn between_floats(result: Format, source: Format, to_whole: bool) -> Semantics {
+    if to_whole {
         Semantics::unary(move |a| result.write(|_| source.read(a, 0).round_to_integral(result.modifiers.round).value))
     } else if result.lanes > source.lanes {
         Semantics::binary(move |a, b| result.write(|lane| source.read([b, a][lane as usize], 0)))
     } else {
         Semantics::unary(move |a| result.write(|lane| source.read(a, lane)))
-    })
+    }
+}
+
+/// ptxas does this with integer instructions, which take a NaN for an infinity, and so may turn it into one.
+fn to_tf32_away(a: i128, satfinite: bool) -> i128 {
+    const UNIT: i128 = 1 << 13;
+    let is_finite = |bits| f32::from_bits(bits as u32).is_finite();
+    let rounded = (if is_finite(a) { a + UNIT / 2 } else { a }) & -UNIT;
+    if satfinite && !is_finite(rounded) { rounded - UNIT } else { rounded }
 }
 
 fn pack(instruction: &Instruction) -> Option<Semantics> {

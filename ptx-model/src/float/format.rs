@@ -23,6 +23,8 @@ pub(super) struct Modifiers {
     pub sat: bool,
     pub relu: bool,
     pub satfinite: bool,
+    /// Only instructions on `.f64` pass a NaN on. The others give the canonical one: all ones, but for the sign.
+    pub keeps_payload: bool,
 }
 
 impl Modifiers {
@@ -31,11 +33,18 @@ impl Modifiers {
             "rz" | "rzi" => Some(Round::TowardZero),
             "rm" | "rmi" => Some(Round::TowardNegative),
             "rp" | "rpi" => Some(Round::TowardPositive),
-            "rna" => Some(Round::NearestTiesToAway),
             _ => None,
         });
-        let [ftz, sat, relu, satfinite] = ["ftz", "sat", "relu", "satfinite"].map(|word| words.contains(&word));
-        Self { round: round.unwrap_or(Round::NearestTiesToEven), ftz, sat, relu, satfinite }
+        let has = |word| words.contains(&word);
+        Self {
+            round: round.unwrap_or(Round::NearestTiesToEven),
+            // ptxas takes `rcp.rn.ftz.f64`, and ignores the `.ftz`.
+            ftz: has("ftz") && (has("f32") || has("approx") || !has("f64")),
+            sat: has("sat"),
+            relu: has("relu"),
+            satfinite: has("satfinite"),
+            keeps_payload: has("f64"),
+        }
     }
 }
 
@@ -87,7 +96,8 @@ impl Format {
 
     /// The float in one lane of a register.
     pub fn read(&self, register: i128, lane: u32) -> Real {
-        self.flush((self.widen)(element(register, lane, self.bits, false) as u128 >> self.padding))
+        let value = (self.widen)(element(register, lane, self.bits, false) as u128 >> self.padding);
+        if self.modifiers.ftz && self.is_subnormal(value) { Real::ZERO.copy_sign(value) } else { value }
     }
 
     /// A register with `value(lane)`, rounded, in each lane.
@@ -99,19 +109,11 @@ impl Format {
         value.is_non_zero() && value.abs() < self.smallest_normal
     }
 
-    fn flush(&self, value: Real) -> Real {
-        if self.modifiers.ftz && self.is_subnormal(value) { Real::ZERO.copy_sign(value) } else { value }
-    }
-
     fn round(&self, mut value: Real) -> u128 {
-        let Modifiers { round, sat, relu, satfinite, .. } = self.modifiers;
+        let Modifiers { round, ftz, sat, relu, satfinite, keeps_payload } = self.modifiers;
         if value.is_nan() && !sat {
-            // Only `.f64` keeps payloads. Every other format has one NaN: all ones, but for the sign.
-            return if self.bits == 64 {
-                (self.narrow)(value, round)
-            } else {
-                (1 << (self.bits - self.padding - 1)) - 1
-            };
+            let canonical = (1 << (self.bits - self.padding - 1)) - 1;
+            return if keeps_payload { (self.narrow)(value, round) } else { canonical };
         }
         if (sat || relu) && (value.is_negative() || value.is_nan()) {
             value = Real::ZERO;
@@ -122,6 +124,15 @@ impl Format {
         if satfinite {
             value = value.abs().min(self.largest).copy_sign(value);
         }
-        (self.narrow)(self.flush(value), round)
+        if ftz && self.underflows(value) {
+            value = Real::ZERO.copy_sign(value);
+        }
+        (self.narrow)(value, round)
+    }
+
+    /// Whether `value` is still subnormal when rounded to a normal number's precision, which doubling it leaves room for.
+    fn underflows(&self, value: Real) -> bool {
+        let rounded = || (self.widen)((self.narrow)(value.scalbn(1), self.modifiers.round)).scalbn(-1);
+        self.is_subnormal(value) && rounded().abs() < self.smallest_normal
     }
 }

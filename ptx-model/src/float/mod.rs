@@ -13,7 +13,7 @@ use crate::semantics::{Semantics, element};
 use format::{Format, Modifiers};
 use real::{Real, exact};
 
-/// The NaN that a tensor copy puts outside the tensor, in `.f16` and `.bf16` alike.
+/// The NaN that a tensor copy puts outside the tensor, in `.f16` and `.bf16` alike. Its sign is ignored.
 const OUT_OF_BOUNDS: i128 = 0x7ff7;
 
 pub(crate) fn decode(instruction: &Instruction) -> Option<Semantics> {
@@ -36,7 +36,7 @@ pub(crate) fn decode(instruction: &Instruction) -> Option<Semantics> {
     let oob = instruction.has("oob");
     Some(Semantics::new(move |inputs, outputs| {
         outputs[0] = result.write(|lane| {
-            if oob && inputs[..2].iter().any(|&factor| element(factor, lane, 16, false) == OUT_OF_BOUNDS) {
+            if oob && inputs[..2].iter().any(|&factor| element(factor, lane, 16, false) & 0x7fff == OUT_OF_BOUNDS) {
                 return Real::ZERO;
             }
             let mut operands = [Real::ZERO; 3];
@@ -51,8 +51,9 @@ pub(crate) fn decode(instruction: &Instruction) -> Option<Semantics> {
 /// What the instruction with these words, such as `["add", "ftz"]`, does to two values of `ty`.
 #[allow(dead_code)]
 pub(crate) fn binary(words: &[&str], ty: Type) -> Option<impl Fn(i128, i128) -> i128 + Send + Sync + use<>> {
-    let (format, function) = (Format::new(ty, Modifiers::new(words))?, function(words, 2)?);
-    let round = format.modifiers.round;
+    let modifiers = Modifiers::new(&[words, &[ty.name]].concat());
+    let (format, function) = (Format::new(ty, modifiers)?, function(words, 2)?);
+    let round = modifiers.round;
     Some(move |a, b| format.write(|lane| function([format.read(a, lane), format.read(b, lane), Real::ZERO], round)))
 }
 
