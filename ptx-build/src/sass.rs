@@ -27,8 +27,8 @@ pub struct Instruction {
     pub mnemonic: String,
     /// Its operands, as written.
     pub operands: Vec<String>,
-    /// Where it came from: the innermost place first, then each call that this was inlined at.
-    pub source: Vec<Location>,
+    /// The line that it came from.
+    pub source: Option<Location>,
     /// The labels just before it.
     pub labels: Vec<String>,
 }
@@ -59,7 +59,8 @@ impl Instruction {
             rest = after.trim_start();
         }
         let code = rest.split("/*").next()?.split("//").next()?.split("(*").next()?;
-        if address.is_none() && !code.contains(';') {
+        // A line pasted on its own may lack both its address and its semicolon.
+        if address.is_none() && !code.contains([';', ',', '@']) {
             return None;
         }
         // Braces mark the pairs that Maxwell and Pascal issue together.
@@ -79,7 +80,7 @@ impl Instruction {
             guard: guard.map(String::from),
             mnemonic: mnemonic.to_owned(),
             operands: split_operands(operands),
-            source: Vec::new(),
+            source: None,
             labels: Vec::new(),
         })
     }
@@ -102,8 +103,9 @@ impl fmt::Display for Instruction {
 }
 
 /// What a line of a listing says.
-#[derive(Debug, PartialEq, Eq)]
-pub enum Line {
+enum Line {
+    /// The functions that follow are for this GPU.
+    Target(String),
     /// A function starts.
     Function(String),
     /// The instructions that follow came from here.
@@ -117,8 +119,7 @@ pub enum Line {
 }
 
 impl Line {
-    /// Reads one line.
-    pub fn parse(line: &str) -> Self {
+    fn parse(line: &str) -> Self {
         let line = line.trim();
         let location = || {
             let (file, rest) = line.strip_prefix("//## File \"")?.split_once("\", line ")?;
@@ -127,6 +128,8 @@ impl Line {
         let label = line.strip_suffix(':').filter(|label| !label.contains(char::is_whitespace));
         if let Some(name) = line.strip_prefix("Function : ").or_else(|| label?.strip_prefix(".text.")) {
             Self::Function(name.to_owned())
+        } else if let Some(target) = line.strip_prefix("code for ").or_else(|| line.strip_prefix(".target")) {
+            Self::Target(target.trim().to_owned())
         } else if let Some(label) = label {
             Self::Label(label.to_owned())
         } else if let Some(location) = location() {
@@ -142,26 +145,26 @@ impl Line {
 pub struct Kernel {
     /// Its symbol. It is empty for instructions that come before any heading.
     pub name: String,
+    /// The GPU that it is for, if the listing says.
+    pub target: Option<String>,
     /// Its instructions, without the padding at the end.
     pub instructions: Vec<Instruction>,
 }
 
 /// The kernels in a listing.
 pub fn parse_listing(listing: &str) -> Vec<Kernel> {
-    let mut kernels = vec![Kernel { name: String::new(), instructions: Vec::new() }];
-    let (mut source, mut next_source, mut labels) = (Vec::new(), Vec::new(), Vec::new());
+    let mut kernels = vec![Kernel { name: String::new(), target: None, instructions: Vec::new() }];
+    let (mut target, mut source, mut labels) = (None, None, Vec::new());
     for line in listing.lines() {
         match Line::parse(line) {
+            Line::Target(name) => target = Some(name),
             Line::Function(name) => {
-                kernels.push(Kernel { name, instructions: Vec::new() });
-                (source, labels) = (Vec::new(), Vec::new());
+                kernels.push(Kernel { name, target: target.clone(), instructions: Vec::new() });
+                (source, labels) = (None, Vec::new());
             }
-            Line::Source(location) => next_source.push(location),
+            Line::Source(location) => source = Some(location),
             Line::Label(label) => labels.push(label),
             Line::Instruction(instruction) => {
-                if !next_source.is_empty() {
-                    source = std::mem::take(&mut next_source);
-                }
                 let placed = Instruction { source: source.clone(), labels: std::mem::take(&mut labels), ..instruction };
                 kernels.last_mut().expect("there is a first kernel").instructions.push(placed);
             }
@@ -175,20 +178,35 @@ pub fn parse_listing(listing: &str) -> Vec<Kernel> {
 
 /// ptxas ends each kernel with a branch to itself and some `NOP`s, which never run.
 fn trim_padding(instructions: &mut Vec<Instruction>) {
-    while instructions.pop_if(|last| last.is("NOP")).is_some() {}
+    let is_code = |instruction: &Instruction| !instruction.is("NOP");
+    instructions.truncate(instructions.iter().rposition(is_code).map_or(instructions.len(), |last| last + 1));
     instructions.pop_if(|last| {
         let own_names = last.labels.iter().map(|label| format!("`({label})"));
         let mut own_names = own_names.chain(last.address.map(|address| format!("{address:#x}")));
-        last.is("BRA") && own_names.any(|name| last.operands == [name])
+        last.is("BRA") && last.guard.is_none() && own_names.any(|name| last.operands == [name])
     });
 }
 
-/// nvdisasm's listing of `cubin`, with source lines if it has them.
-pub fn disassemble(cubin: &[u8]) -> Result<String> {
+/// A listing of a cubin, with source lines if it has them; or of the CUDA code in a program, library or fat binary.
+pub fn disassemble(binary: &[u8]) -> Result<String> {
+    /// The field `e_machine` of a cubin's ELF header.
+    const CUDA_MACHINE: &[u8] = &[190, 0];
+
     let scratch = files::scratch_dir(&env::temp_dir())?;
-    let path = scratch.path().join("module.cubin");
-    fs::write(&path, cubin).map_err(Error::io("write", &path))?;
-    let mut command = Command::new(CudaTool::Nvdisasm.find()?);
-    command.args(["--print-code", "--print-line-info-inline"]).arg(path);
-    Ok(tools::run(&mut command, "nvdisasm can't read the machine code")?.stdout)
+    let path = scratch.path().join("input");
+    fs::write(&path, binary).map_err(Error::io("write", &path))?;
+    let nvdisasm = CudaTool::Nvdisasm.find()?;
+    let mut command;
+    if binary.get(18..20) == Some(CUDA_MACHINE) {
+        command = Command::new(nvdisasm);
+        command.args(["--print-code", "--print-line-info"]);
+    } else {
+        command = Command::new(CudaTool::Cuobjdump.find()?);
+        command.arg("--dump-sass").env("NVDISASM_PATH", nvdisasm.with_file_name(""));
+    }
+    Ok(tools::run(
+        command.current_dir(scratch.path()).arg("input"),
+        "this is neither UTF-8 text nor CUDA machine code",
+    )?
+    .stdout)
 }

@@ -2,6 +2,7 @@
 
 mod build;
 mod clippy;
+mod sass;
 mod shell;
 
 use std::process::ExitCode;
@@ -14,6 +15,7 @@ use clap::Parser;
 enum Command {
     Build(build::Args),
     Clippy(clippy::Args),
+    Sass(sass::Args),
 }
 
 fn main() -> ExitCode {
@@ -22,5 +24,6 @@ fn main() -> ExitCode {
     shell::exit_code(match Command::parse_from(arguments.map(|(_, argument)| argument)) {
         Command::Build(args) => build::run(args),
         Command::Clippy(args) => clippy::run(args),
+        Command::Sass(args) => sass::run(args),
     })
 }
