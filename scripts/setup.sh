@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 source scripts/tools.sh
 
 CONDA_CUDA=(cuda-version=13.0 cuda-nvcc-tools cuda-nvdisasm cuda-cuobjdump cuda-driver-dev)
-PIP_CUDA=('nvidia-cuda-nvcc==13.0.*' 'nvidia-cuda-nvdisasm==13.0.*' 'nvidia-cuda-cuobjdump==13.0.*')
+PIP_CUDA=('nvidia-cuda-nvcc==13.0.*' 'nvidia-cuda-nvdisasm==13.*' 'nvidia-cuda-cuobjdump==13.*')
 
 say() { echo "setup: $*" >&2; }
 have() { command -v "$1" >/dev/null; }
@@ -65,7 +65,7 @@ have_cuda_tools() {
 
 set_up_cuda() {
     if have_cuda_tools; then return; fi
-    say "installing ptxas, nvdisasm and cuobjdump from CUDA 13.0 in $cache"
+    say "installing ptxas, nvdisasm and cuobjdump from CUDA 13 in $cache"
     install_as cuda from_conda "${CONDA_CUDA[@]}" || install_as cuda from_pip "${PIP_CUDA[@]}" || true
     have_cuda_tools && return
     say "neither a conda client nor pip could install them. Install the CUDA toolkit and set CUDA_PATH,"
