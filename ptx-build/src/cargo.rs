@@ -123,6 +123,8 @@ impl KernelCrate {
     pub fn compile(&self, build: &Build, target: Target, flags: &[String]) -> Result<Library> {
         let mut command = self.cargo("rustc", build, target, flags);
         command.args(["--crate-type=rlib", "--message-format=json-render-diagnostics"]);
+        // Cargo would take crates of one name from two workspaces for the same, and our target folder is shared.
+        command.args(["--", &format!("-Cmetadata={}", files::fingerprint(&self.manifest))]);
         let failure = format!("`{}` doesn't compile for {target}", self.name);
         let printed = tools::run(&mut command, &failure).map_err(|error| explain(error, &failure))?;
 

@@ -38,6 +38,18 @@ fn overlapping_builds_each_get_their_own_ptx() {
 }
 
 #[test]
+fn crates_of_one_name_share_a_target_folder() {
+    let twins = ["first", "second"].map(|kernel| {
+        let scratch = raw_crate(&format!("{kernel}-twin"), &format!("kernel!({kernel}() {{}});"), "");
+        scratch.write("Cargo.toml", "[workspace]\n[package]\nname = 'twin'\nedition = '2024'");
+        (kernel, scratch)
+    });
+    for (kernel, scratch) in &twins {
+        assert_eq!(scratch.module("sm_80").kernels(), [*kernel]);
+    }
+}
+
+#[test]
 fn a_failed_build_leaves_the_last_output() {
     let scratch = raw_crate("failing", SEVEN, "");
     let build = |code| exits(code, cargo_ptx_in(&scratch, "build").args(["--out", "out/kernels.ptx"]));

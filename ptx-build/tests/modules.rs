@@ -166,6 +166,8 @@ fn rustcs_diagnostics_come_through() {
     let errors = raw_crate("mistyped", "kernel!(wrong(p: *mut u32) { *p = 1.5 });", "").errors("sm_80");
     assert_has(&errors, &["`mistyped` doesn't compile for sm_80", "error[E0308]"]);
     assert_has(&raw_crate("with-std", "extern crate std;", "").errors("sm_80"), &["must be `#![no_std]`"]);
+    let unfetched = raw_crate("unfetched", SEVEN, "[dependencies]\nnot-on-this-machine = '1'");
+    assert_has(&unfetched.errors("sm_80"), &["run `cargo fetch`"]);
 }
 
 #[test]
