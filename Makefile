@@ -1,4 +1,4 @@
-.PHONY: demo test gpu-test gpu-bundle bench lint setup
+.PHONY: demo test agreement gpu-test gpu-bundle bench lint setup
 
 # For gpu-test and gpu-bundle: the packages to take (all by default), and where the bundle goes.
 PACKAGES ?=
@@ -14,6 +14,10 @@ demo: setup
 # Every test that needs no GPU.
 test: setup
 	cargo test --workspace --no-fail-fast
+
+# The whole comparison with ptxas. FAMILY narrows it to some files of the table, or to some opcodes.
+agreement: setup
+	cargo run --quiet --package ptx-agreement -- $(FAMILY)
 
 gpu-test: setup
 	scripts/with-cuda cargo test $(GPU_TESTS) --no-fail-fast

@@ -1,0 +1,164 @@
+//! Puts cases to the macro and to ptxas, and notes where they differ.
+
+use ptx_isa::{Row, Target, Targets, Version};
+
+use crate::Deliberate;
+use crate::cases::{Case, Cases, Effort};
+use crate::ptxas::{Job, Ptxas};
+use crate::report::{Fault, Report};
+
+#[path = "standin.rs"]
+mod standin;
+
+/// Tries the forms of `rows`, and mutations of them.
+pub fn compare(rows: &[&'static Row], effort: &Effort, seed: u64, ptxas: &Ptxas, deliberate: &Deliberate) -> Report {
+    let mut cases = Cases::new(effort, seed);
+    rows.iter().for_each(|row| cases.add_row(row));
+    let mut trial = Trial { ptxas, deliberate, report: Report::default() };
+
+    let (mut accepted, mut refused) = (Vec::new(), Vec::new());
+    for case in &cases.all {
+        match standin::lower(case) {
+            Ok(ptx) => accepted.push((case, ptx)),
+            Err(message) => refused.push((case, message)),
+        }
+    }
+    trial.report.forms = cases.all.iter().filter(|case| case.change == Case::FORM).count();
+    trial.report.mutants = cases.all.len() - trial.report.forms;
+    trial.report.accepted = accepted.len();
+
+    let assembled = trial.accepted(&accepted);
+    trial.targets_and_versions(&assembled.into_iter().filter(|case| case.change == Case::FORM).collect::<Vec<_>>());
+    trial.refused(&refused);
+    trial.report
+}
+
+/// The targets that no other implies. What none of them has, no target has.
+fn highest_targets() -> Vec<Target> {
+    let is_highest = |&target: &Target| !Target::ALL.iter().any(|&other| other != target && other.implies(target));
+    Target::ALL.into_iter().filter(is_highest).collect()
+}
+
+/// The member of `targets` that the oldest version of PTX knows.
+fn oldest(targets: Targets) -> Target {
+    targets.iter().min_by_key(|target| target.version()).expect("a form has a target")
+}
+
+fn newest_ptx(text: &str, target: Target) -> Job<'_> {
+    Job { text, target, version: Version::NEWEST }
+}
+
+struct Trial<'a> {
+    ptxas: &'a Ptxas,
+    deliberate: &'a Deliberate,
+    report: Report,
+}
+
+impl Trial<'_> {
+    fn note(&mut self, fault: Fault, case: &Case, message: &str) {
+        self.report.note(fault, case, message, self.deliberate);
+    }
+
+    /// What the macro emits must assemble. Returns the cases where it does.
+    fn accepted<'c>(&mut self, lowered: &[(&'c Case, String)]) -> Vec<&'c Case> {
+        let jobs: Vec<Job<'_>> = lowered.iter().map(|(case, ptx)| newest_ptx(ptx, oldest(case.targets))).collect();
+        let mut assembled = Vec::new();
+        for (&(case, _), verdict) in lowered.iter().zip(self.ptxas.assemble(&jobs)) {
+            match verdict {
+                Ok(()) => assembled.push(case),
+                Err(message) => self.note(Fault::Accepted, case, &message),
+            }
+        }
+        assembled
+    }
+
+    /// What the macro refuses must not assemble, for any target.
+    fn refused(&mut self, refusals: &[(&Case, String)]) {
+        let texts: Vec<String> = refusals.iter().map(|(case, _)| case.statement.bare()).collect();
+        let highest = highest_targets();
+        let likeliest = |index: usize| highest.iter().copied().find(|&high| refusals[index].0.targets.contains(high));
+        let mut parsed: Vec<(usize, Target)> = Vec::new();
+        let mut asked: Vec<(usize, Target)> =
+            (0..refusals.len()).map(|index| (index, likeliest(index).expect("a form has a target"))).collect();
+        for is_first in [true, false] {
+            let jobs: Vec<Job<'_>> = asked.iter().map(|&(index, target)| newest_ptx(&texts[index], target)).collect();
+            for ((index, target), verdict) in std::mem::take(&mut asked).into_iter().zip(self.ptxas.parse(&jobs)) {
+                match verdict {
+                    Ok(()) if parsed.last().is_some_and(|last| last.0 == index) => {}
+                    Ok(()) => parsed.push((index, target)),
+                    Err(message) if is_first && message.contains("sm_") => {
+                        asked.extend(highest.iter().filter(|&&other| other != target).map(|&other| (index, other)));
+                    }
+                    Err(_) => {}
+                }
+            }
+        }
+
+        // The back end may still refuse them. Once it has confirmed a deliberate difference, it isn't asked again.
+        let mut confirmed = vec![0; self.deliberate.len()];
+        parsed.retain(|&(index, _)| {
+            let (case, message) = &refusals[index];
+            self.deliberate.excuse(&Fault::Refused.line(case, message)).is_none_or(|excuse| {
+                confirmed[excuse] += 1;
+                confirmed[excuse] <= 20
+            })
+        });
+        let whole: Vec<String> =
+            parsed.iter().map(|&(index, _)| refusals[index].0.statement.with_registers()).collect();
+        let jobs: Vec<Job<'_>> = parsed.iter().zip(&whole).map(|(&(_, target), ptx)| newest_ptx(ptx, target)).collect();
+        for (&(index, _), verdict) in parsed.iter().zip(self.ptxas.assemble(&jobs)) {
+            if verdict.is_ok() {
+                self.note(Fault::Refused, refusals[index].0, &refusals[index].1);
+            }
+        }
+    }
+
+    /// A form must parse on just the targets that the table gives it, from just the version that the table gives it.
+    fn targets_and_versions(&mut self, forms: &[&Case]) {
+        let texts: Vec<String> = forms.iter().map(|case| case.statement.bare()).collect();
+        let mut jobs = Vec::new();
+        for (case, text) in forms.iter().zip(&texts) {
+            jobs.extend(Target::ALL.map(|target| {
+                let version = case.version.max(target.version());
+                Job { text, target, version: if case.targets.contains(target) { version } else { Version::NEWEST } }
+            }));
+        }
+        let verdicts = self.ptxas.parse(&jobs);
+
+        let mut surplus: Vec<(&Case, String, Vec<Target>)> = Vec::new();
+        let mut earlier: Vec<(&Case, Job<'_>)> = Vec::new();
+        for ((&case, text), verdicts) in forms.iter().zip(&texts).zip(verdicts.chunks(Target::ALL.len())) {
+            let judged = || Target::ALL.into_iter().zip(verdicts);
+            let mut failures = judged().filter(|(target, verdict)| case.targets.contains(*target) && verdict.is_err());
+            if let Some((first, Err(message))) = failures.next() {
+                let targets = names([first].into_iter().chain(failures.map(|(target, _)| target)));
+                self.note(Fault::NeedsMore, case, &format!("on {targets}, from PTX {}: {message}", case.version));
+            }
+            let others = judged().filter(|(target, verdict)| !case.targets.contains(*target) && verdict.is_ok());
+            let others: Vec<Target> = others.map(|(target, _)| target).collect();
+            if !others.is_empty() {
+                surplus.push((case, case.statement.with_registers(), others));
+            }
+            let target = oldest(case.targets);
+            let before = self.ptxas.version_before(case.version).filter(|&version| version >= target.version());
+            earlier.extend(before.map(|version| (case, Job { text, target, version })));
+        }
+
+        let jobs: Vec<Job<'_>> = surplus.iter().map(|(_, ptx, targets)| newest_ptx(ptx, targets[0])).collect();
+        for ((case, _, targets), verdict) in surplus.iter().zip(self.ptxas.assemble(&jobs)) {
+            if verdict.is_ok() {
+                self.note(Fault::NeedsLess, case, &format!("on {}", names(targets.iter().copied())));
+            }
+        }
+        let jobs: Vec<Job<'_>> = earlier.iter().map(|&(_, job)| job).collect();
+        for ((case, job), verdict) in earlier.iter().zip(self.ptxas.parse(&jobs)) {
+            if verdict.is_ok() {
+                self.note(Fault::NeedsLess, case, &format!("in PTX {}", job.version));
+            }
+        }
+    }
+}
+
+fn names(targets: impl Iterator<Item = Target>) -> String {
+    format!("sm_{}", targets.map(Target::short_name).collect::<Vec<_>>().join(" "))
+}

@@ -1,0 +1,19 @@
+//! Compares what `ptx!` accepts with what ptxas assembles. `docs/instructions.md` describes the method.
+//!
+//! Statements flow one way: `mnemonics` picks spellings from a row of the table, `cases` gives them operands and
+//! mutates them, `compare` puts each to the macro and to `ptxas`, and `report` sorts out the differences.
+
+mod cases;
+mod compare;
+mod deliberate;
+mod mnemonics;
+mod operands;
+mod ptxas;
+mod report;
+mod statement;
+
+pub use cases::Effort;
+pub use compare::compare;
+pub use deliberate::Deliberate;
+pub use ptxas::{Job, Ptxas};
+pub use report::Report;

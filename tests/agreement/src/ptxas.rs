@@ -1,0 +1,174 @@
+//! Asks ptxas about many statements in few runs.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use ptx_build::internal::CudaTool;
+use ptx_isa::{Target, Version};
+use tempfile::TempDir;
+
+/// How many statements go into one run of the front end. A syntax error or a crash ends a run early.
+const PARSED_AT_ONCE: usize = 4000;
+/// How many kernels go into one run of the back end. Its errors have no line, so they are found by halving.
+const ASSEMBLED_AT_ONCE: usize = 200;
+/// The line of a module on which its first statement stands.
+const FIRST_LINE: usize = 2;
+/// An unknown instruction. The error that it draws shows how far ptxas has read, and keeps it from generating code.
+const MARK: &str = "end_of_line";
+
+/// One line of PTX that can stand in a kernel, and the module to put it in.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    /// The line.
+    pub text: &'a str,
+    /// The module's target.
+    pub target: Target,
+    /// The module's PTX version.
+    pub version: Version,
+}
+
+/// What ptxas objects to, if anything.
+pub type Verdict = Result<(), String>;
+
+/// The installed assembler. Its methods panic if it can't be run.
+pub struct Ptxas {
+    program: PathBuf,
+    folder: TempDir,
+    versions: Vec<Version>,
+}
+
+impl Ptxas {
+    /// Finds ptxas, which must know the table's version of PTX.
+    pub fn find() -> Self {
+        let program = CudaTool::Ptxas.find().unwrap();
+        let listed = Command::new(&program).arg("--list-version").output().expect("ptxas runs").stdout;
+        let versions: Vec<Version> = String::from_utf8_lossy(&listed).lines().flat_map(str::parse).collect();
+        assert!(versions.contains(&Version::NEWEST), "{} doesn't know PTX {}", program.display(), Version::NEWEST);
+        Self { program, folder: TempDir::new().expect("a temporary folder is made"), versions }
+    }
+
+    /// The last version of PTX before `version`.
+    pub fn version_before(&self, version: Version) -> Option<Version> {
+        self.versions.iter().copied().filter(|&other| other < version).max()
+    }
+
+    /// The verdicts of the front end alone, which is some fifty times quicker than [`Self::assemble`].
+    pub fn parse(&self, jobs: &[Job<'_>]) -> Vec<Verdict> {
+        by_module(jobs, |mut rest| {
+            let mut verdicts = Vec::new();
+            let mut at_once = PARSED_AT_ONCE;
+            while !rest.is_empty() {
+                let read = self.parse_some(&rest[..rest.len().min(at_once)]);
+                // Where runs end early, most of a long file would be written for nothing.
+                at_once = (read.len() * 4).clamp(100, PARSED_AT_ONCE);
+                rest = &rest[read.len()..];
+                verdicts.extend(read);
+            }
+            verdicts
+        })
+    }
+
+    /// The verdicts on generating machine code, with a kernel for each job.
+    pub fn assemble(&self, jobs: &[Job<'_>]) -> Vec<Verdict> {
+        by_module(jobs, |jobs| {
+            let mut verdicts = self.parse(jobs);
+            let parsed = jobs.iter().zip(&verdicts).filter(|(_, verdict)| verdict.is_ok());
+            let parsed: Vec<Job<'_>> = parsed.map(|(&job, _)| job).collect();
+            let mut generated = parsed.chunks(ASSEMBLED_AT_ONCE).flat_map(|chunk| self.generate(chunk));
+            for verdict in verdicts.iter_mut().filter(|verdict| verdict.is_ok()) {
+                *verdict = generated.next().expect("each job has a verdict");
+            }
+            verdicts
+        })
+    }
+
+    /// The verdicts on as many of `jobs` as ptxas reads before it gives up, which is at least one.
+    fn parse_some(&self, jobs: &[Job<'_>]) -> Vec<Verdict> {
+        let mut body = String::new();
+        jobs.iter().for_each(|job| writeln!(body, "{} {MARK};", job.text).unwrap());
+        let log = self.run(&jobs[0], ".entry k() {", &(body + "}\n")).expect_err("the marks are errors");
+        let mut verdicts = vec![Ok(()); jobs.len()];
+        let mut marked = 0;
+        for (index, message) in errors(&log).filter(|&(index, _)| index < jobs.len()) {
+            match &mut verdicts[index] {
+                _ if message.contains(MARK) => marked = index + 1,
+                Err(earlier) => *earlier = format!("{earlier}; {message}"),
+                verdict => *verdict = Err(message.to_owned()),
+            }
+        }
+        verdicts.truncate(marked + 1);
+        if let Some(stopper @ Ok(())) = verdicts.get_mut(marked) {
+            *stopper = Err(log.lines().last().unwrap_or_default().to_owned());
+        }
+        verdicts
+    }
+
+    fn generate(&self, jobs: &[Job<'_>]) -> Vec<Verdict> {
+        if jobs.is_empty() {
+            return Vec::new();
+        }
+        let mut body = String::new();
+        for (index, job) in jobs.iter().enumerate() {
+            writeln!(body, ".entry k{index}() {{ {} ret; }}", job.text).unwrap();
+        }
+        let Err(log) = self.run(&jobs[0], "", &body) else {
+            return vec![Ok(()); jobs.len()];
+        };
+        let blamed: BTreeMap<usize, &str> = errors(&log).filter(|&(index, _)| index < jobs.len()).collect();
+        if !blamed.is_empty() {
+            let others = jobs.iter().enumerate().filter(|(index, _)| !blamed.contains_key(index));
+            let mut verdicts = self.generate(&others.map(|(_, &job)| job).collect::<Vec<_>>());
+            blamed.into_iter().for_each(|(index, message)| verdicts.insert(index, Err(message.to_owned())));
+            verdicts
+        } else if jobs.len() == 1 {
+            let cause = log.lines().find(|line| line.contains("error") || line.contains("fatal")).unwrap_or(&log);
+            vec![Err(cause.split_once(": ").map_or(cause, |(_, message)| message).trim().to_owned())]
+        } else {
+            jobs.chunks(jobs.len().div_ceil(2)).flat_map(|half| self.generate(half)).collect()
+        }
+    }
+
+    /// Runs ptxas on a module whose first line ends in `opening`. The error is what it printed.
+    fn run(&self, &Job { target, version, .. }: &Job<'_>, opening: &str, body: &str) -> Verdict {
+        let module = format!(".version {version} .target {target} .address_size 64 {opening}\n{body}");
+        fs::write(self.folder.path().join("module.ptx"), module).expect("the module is written");
+        let output = Command::new(&self.program)
+            .current_dir(self.folder.path())
+            .args(["module.ptx", "--opt-level=0", "--disable-warnings", &format!("--gpu-name={target}")])
+            .output()
+            .expect("ptxas runs");
+        let log = String::from_utf8_lossy(&output.stderr);
+        match output.status.code() {
+            Some(0) => Ok(()),
+            Some(_) => Err(log.into_owned()),
+            None => Err(format!("{log}\nptxas crashes")),
+        }
+    }
+}
+
+/// The errors in `log` that name a statement, each with that statement's index.
+fn errors(log: &str) -> impl Iterator<Item = (usize, &str)> {
+    log.lines().filter_map(|line| {
+        let (number, rest) = line.strip_prefix("ptxas module.ptx, line ")?.split_once("; ")?;
+        let (level, message) = rest.split_once(": ")?;
+        let index = number.parse::<usize>().ok()?.checked_sub(FIRST_LINE)?;
+        matches!(level.trim(), "error" | "fatal").then_some((index, message))
+    })
+}
+
+/// Gives `judge` the jobs that can share a module, and puts its verdicts back in the order of `jobs`.
+fn by_module(jobs: &[Job<'_>], judge: impl Fn(&[Job<'_>]) -> Vec<Verdict>) -> Vec<Verdict> {
+    let mut modules: BTreeMap<(Target, Version), Vec<usize>> = BTreeMap::new();
+    for (index, job) in jobs.iter().enumerate() {
+        modules.entry((job.target, job.version)).or_default().push(index);
+    }
+    let mut verdicts = vec![Ok(()); jobs.len()];
+    for indices in modules.values() {
+        let judged = judge(&indices.iter().map(|&index| jobs[index]).collect::<Vec<_>>());
+        indices.iter().zip(judged).for_each(|(&index, verdict)| verdicts[index] = verdict);
+    }
+    verdicts
+}
