@@ -1,13 +1,14 @@
 //! The interpreter. Users run it unoptimised, so its inner loops index by hand and call as little as they can.
 
+use std::panic::Location;
 use std::sync::OnceLock;
 
 use ptx_isa::{Kind, Type};
 
 use crate::instruction::{Instruction, Port};
 use crate::listing::{Line, Term};
-use crate::semantics::{Fault, Semantics, extend};
-use crate::special;
+use crate::semantics::{Fault, Semantics, Site, extend};
+use crate::{launch, special};
 
 /// No instruction with a model reads or writes more values than this.
 const MOST_VALUES: usize = 12;
@@ -54,7 +55,8 @@ impl Block {
             match &operation.semantics {
                 Semantics::Pure(function) => function(&inputs, &mut outputs),
                 Semantics::Effect(function) => {
-                    if let Err(fault) = function(&inputs, &mut outputs) {
+                    let site = Site { mnemonic: step.mnemonic, location: Location::caller() };
+                    if let Err(fault) = function(&inputs, &mut outputs, site) {
                         step.fail(fault);
                     }
                 }
@@ -105,7 +107,7 @@ impl Step {
     #[track_caller]
     fn fail(&self, fault: Fault) -> ! {
         let name = self.operation.as_ref().err().unwrap_or(&self.mnemonic);
-        panic!("`{name}`: {fault}")
+        panic!("`{name}` in {}: {fault}", launch::with_thread(ToString::to_string))
     }
 }
 
@@ -180,7 +182,7 @@ impl Source {
             Self::Register(index) => registers[*index] as i128,
             Self::Inverted(index) => !registers[*index] as i128,
             Self::Constant(value) => *value,
-            Self::Special(read) => read(),
+            Self::Special(read) => launch::with_thread(read).into(),
             Self::Sum(terms) => terms[0].read(registers).wrapping_add(terms[1].read(registers)),
         }
     }

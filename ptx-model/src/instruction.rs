@@ -27,6 +27,18 @@ pub(crate) struct Port {
     pub offset: Option<Term>,
 }
 
+impl Port {
+    /// The `b0` of `a.b0`.
+    pub fn selector(&self) -> Option<&'static str> {
+        if let Term::Register { selector, .. } = self.term { selector } else { None }
+    }
+
+    /// Whether it is written as `-a`.
+    pub fn is_negated(&self) -> bool {
+        matches!(self.term, Term::Register { negated: true, .. })
+    }
+}
+
 impl Instruction {
     /// Finds the form whose operands have the shapes of the line's. `carry` is the register that holds the flag.
     pub fn new(line: &Line, carry: usize) -> Option<Self> {
@@ -109,6 +121,11 @@ impl Instruction {
     /// The first modifier that is one of `words`.
     pub fn find(&self, words: &[&str]) -> Option<&'static str> {
         self.words[1..].iter().copied().find(|word| words.contains(word))
+    }
+
+    /// The number of elements that `.v2`, `.v4` or `.v8` gives, or 1.
+    pub fn vector_len(&self) -> usize {
+        self.words.iter().find_map(|word| word.strip_prefix('v')?.parse().ok()).unwrap_or(1)
     }
 
     /// The state space among the modifiers.

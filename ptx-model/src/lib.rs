@@ -22,20 +22,25 @@
 //!
 //! `listing` parses a line, `instruction` joins it with the table's form, and `semantics` asks the instruction's family
 //! for a function from the values read to the values written. [`Block`] does that once, and then runs the functions.
+//! [`launch()`] gives them threads to run in.
 
+mod atomic;
+mod barrier;
 mod block;
 mod carry;
 mod compare;
 mod float;
 mod instruction;
 mod integer;
+mod launch;
 mod listing;
 mod logic;
 mod memory;
 mod movement;
 mod semantics;
-mod shared;
 mod special;
+mod video;
+mod warp;
 
 pub use block::Block;
-pub use shared::{dynamic_shared, shared};
+pub use launch::{Geometry, dynamic_shared, launch, shared};

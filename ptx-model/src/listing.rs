@@ -18,13 +18,7 @@ pub(crate) enum Written {
 /// One value.
 #[derive(Clone, Copy)]
 pub(crate) enum Term {
-    #[expect(dead_code)]
-    Register {
-        index: usize,
-        inverted: bool,
-        negated: bool,
-        selector: Option<&'static str>,
-    },
+    Register { index: usize, inverted: bool, negated: bool, selector: Option<&'static str> },
     Immediate(i128),
     Special(&'static str),
     Sink,

@@ -1,14 +1,34 @@
-//! Moves and control flow.
+//! Moves, addresses and control flow.
+
+use ptx_isa::Space;
 
 use crate::instruction::Instruction;
+use crate::launch::{self, Request, with_thread};
 use crate::semantics::Semantics;
 
 pub(crate) fn decode(instruction: &Instruction) -> Option<Semantics> {
+    let space = instruction.space();
     Some(match instruction.opcode() {
         "mov" => repack(instruction),
         "bra" => Semantics::Branch,
-        "trap" => Semantics::effect(|_, _| Err("the kernel trapped".into())),
-        "exit" => Semantics::effect(|_, _| Err("there is no launch for the thread to leave".into())),
+        "trap" => Semantics::effect(|_, _, _| Err("the kernel trapped".into())),
+        "exit" => Semantics::effect(|_, _, site| launch::request(Request::Exit, site).map(drop)),
+        "nanosleep" => Semantics::effect(|_, _, site| launch::pause(site)),
+        "pmevent" | "setmaxnreg" => Semantics::nothing(),
+        "cvta" if space != Space::Shared => Semantics::unary(|address| address),
+        "cvta" => {
+            let sign = if instruction.has("to") { -1 } else { 1 };
+            Semantics::unary(move |address| address + sign * with_thread(|thread| thread.shared().base()) as i128)
+        }
+        "isspacep" => {
+            Semantics::unary(move |address| (with_thread(|thread| thread.space_of(address as usize)) == space).into())
+        }
+        // Each block is a cluster of its own.
+        "getctarank" => Semantics::unary(|_| 0),
+        "mapa" => Semantics::effect(|inputs, outputs, _| {
+            outputs[0] = inputs[0];
+            if inputs[1] == 0 { Ok(()) } else { Err("on the CPU, a cluster has one block".into()) }
+        }),
         _ => return None,
     })
 }

@@ -3,19 +3,29 @@
 //! A value is an `i128` that holds what its slot's type says: signed integers are sign-extended, and everything else
 //! is zero-extended bits. A result may have excess bits, which are cut off.
 
+use std::panic::Location;
+
 use crate::instruction::Instruction;
-use crate::{carry, compare, float, integer, logic, memory, movement};
+use crate::{atomic, barrier, carry, compare, float, integer, logic, memory, movement, video, warp};
 
 /// Why a thread can't go on. It reads as the end of "`ld.u32` in thread (0, 0, 0): …".
 pub(crate) type Fault = String;
 
-type Function<Outcome> = Box<dyn Fn(&[i128], &mut [i128]) -> Outcome + Send + Sync>;
+/// An instruction in the user's source.
+#[derive(Clone, Copy)]
+pub(crate) struct Site {
+    pub mnemonic: &'static str,
+    pub location: &'static Location<'static>,
+}
+
+type Pure = Box<dyn Fn(&[i128], &mut [i128]) + Send + Sync>;
+type Effect = Box<dyn Fn(&[i128], &mut [i128], Site) -> Result<(), Fault> + Send + Sync>;
 
 pub(crate) enum Semantics {
     /// It computes on registers alone.
-    Pure(Function<()>),
+    Pure(Pure),
     /// It touches memory or other threads. Addresses are trusted, so only [`crate::Block::run`] may call it.
-    Effect(Function<Result<(), Fault>>),
+    Effect(Effect),
     /// It goes to the line that its input gives.
     Branch,
 }
@@ -31,11 +41,20 @@ impl Semantics {
             "compare" => compare::decode,
             "float" | "half" => float::decode,
             "convert" => float::convert::decode,
-            "move" | "control" => movement::decode,
-            "load_store" => memory::decode,
+            "move" | "control" | "cluster" => movement::decode,
+            "load_store" | "cache" => memory::decode,
+            "atomic" => atomic::decode,
+            "barrier" => barrier::decode,
+            "warp" => warp::decode,
+            "video" => video::decode,
             _ => return None,
         };
         decode(instruction)
+    }
+
+    /// An instruction that changes nothing which a program can see, such as a hint to a cache.
+    pub fn nothing() -> Self {
+        Self::new(|_, _| {})
     }
 
     pub fn new(function: impl Fn(&[i128], &mut [i128]) + Send + Sync + 'static) -> Self {
@@ -54,7 +73,7 @@ impl Semantics {
         Self::new(move |inputs, outputs| outputs[0] = function(inputs[0], inputs[1], inputs[2]))
     }
 
-    pub fn effect(function: impl Fn(&[i128], &mut [i128]) -> Result<(), Fault> + Send + Sync + 'static) -> Self {
+    pub fn effect(function: impl Fn(&[i128], &mut [i128], Site) -> Result<(), Fault> + Send + Sync + 'static) -> Self {
         Self::Effect(Box::new(function))
     }
 }

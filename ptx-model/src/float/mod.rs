@@ -49,7 +49,6 @@ pub(crate) fn decode(instruction: &Instruction) -> Option<Semantics> {
 }
 
 /// What the instruction with these words, such as `["add", "ftz"]`, does to two values of `ty`.
-#[allow(dead_code)]
 pub(crate) fn binary(words: &[&str], ty: Type) -> Option<impl Fn(i128, i128) -> i128 + Send + Sync + use<>> {
     let modifiers = Modifiers::new(&[words, &[ty.name]].concat());
     let (format, function) = (Format::new(ty, modifiers)?, function(words, 2)?);

@@ -1,6 +1,5 @@
 //! A block's shared memory.
 
-use std::cell::RefCell;
 use std::mem::MaybeUninit;
 
 use crate::semantics::Fault;
@@ -36,7 +35,6 @@ impl SharedMemory {
     }
 
     /// The address of a site's buffer, which is made when it is first asked for.
-    #[track_caller]
     pub fn buffer(&mut self, site: Option<u64>, size: usize, align: usize) -> u32 {
         // A site in a generic function has a buffer for each size.
         let known = self.buffers.iter().find(|known| known.site == site && (site.is_none() || known.size == size));
@@ -57,6 +55,12 @@ impl SharedMemory {
         self.window.expose_provenance()
     }
 
+    /// The shared address of a generic one, if that lies in the window.
+    pub fn locate(&self, generic: usize) -> Option<usize> {
+        let address = generic.wrapping_sub(self.window.addr());
+        (address < WINDOW).then_some(address)
+    }
+
     /// Checks that `size` bytes at a shared address lie within one buffer.
     pub fn check(&self, address: usize, size: usize) -> Result<(), Fault> {
         let nearest = self.buffers.iter().rfind(|buffer| buffer.start <= address + GAP / 2).unwrap_or(&self.buffers[0]);
@@ -71,18 +75,4 @@ impl SharedMemory {
         let kind = if nearest.site.is_some() { "a shared buffer" } else { "dynamic shared memory" };
         Err(format!("the access is {problem}: {size} bytes at offset {offset} in {kind} of {} bytes", nearest.size))
     }
-}
-
-thread_local! {
-    pub(crate) static MEMORY: RefCell<SharedMemory> = RefCell::new(SharedMemory::new(0));
-}
-
-/// The shared address of the buffer that a call site of `shared!` has in the current block.
-pub fn shared(site: u64, size: usize, align: usize) -> u32 {
-    MEMORY.with_borrow_mut(|memory| memory.buffer(Some(site), size, align))
-}
-
-/// The shared address of the current block's dynamic shared memory.
-pub fn dynamic_shared() -> u32 {
-    MEMORY.with_borrow_mut(|memory| memory.buffer(None, 0, 1))
 }

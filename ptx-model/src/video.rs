@@ -1,0 +1,109 @@
+//! Video instructions: arithmetic on parts of 32-bit registers.
+
+use ptx_isa::Kind;
+
+use crate::compare::relation;
+use crate::instruction::{Instruction, Port};
+use crate::semantics::{Semantics, element, extend, saturate};
+
+type Operation = Box<dyn Fn(i128, i128) -> i128 + Send + Sync>;
+
+pub(crate) fn decode(instruction: &Instruction) -> Option<Semantics> {
+    let opcode = instruction.opcode();
+    let name = opcode.trim_end_matches(['2', '4']);
+    let clamp = instruction.has("clamp");
+    let amount = move |count: i128| if clamp { count.min(32) } else { count & 31 };
+    let operation: Operation = match name {
+        "vadd" => Box::new(|a, b| a + b),
+        "vsub" => Box::new(|a, b| a - b),
+        "vavrg" => Box::new(|a, b| (a + b + i128::from(a + b >= 0)) >> 1),
+        "vabsdiff" => Box::new(|a, b| (a - b).abs()),
+        "vmin" => Box::new(i128::min),
+        "vmax" => Box::new(i128::max),
+        "vshl" => Box::new(move |a, b| a << amount(b)),
+        "vshr" => Box::new(move |a, b| a >> amount(b)),
+        "vset" => {
+            let holds = relation(instruction)?;
+            Box::new(move |a, b| holds(Some(a.cmp(&b))).into())
+        }
+        "vmad" => return Some(multiply_add(instruction)),
+        _ => return None,
+    };
+    Some(match opcode[name.len()..].parse() {
+        Ok(lanes) => simd(instruction, lanes, operation),
+        Err(_) => scalar(instruction, operation),
+    })
+}
+
+/// A byte, a half or all of a register.
+#[derive(Clone, Copy)]
+struct Part {
+    index: u32,
+    bits: u32,
+    signed: bool,
+}
+
+impl Part {
+    fn of(port: &Port) -> Self {
+        let bits = port.selector().map_or(32, |selector| if selector.starts_with('b') { 8 } else { 16 });
+        Self { index: digits(port).map_or(0, |digits| digits[0]), bits, signed: port.ty.kind == Kind::Signed }
+    }
+
+    fn read(self, register: i128) -> i128 {
+        element(register, self.index, self.bits, self.signed)
+    }
+
+    fn merge(self, value: i128, register: i128) -> i128 {
+        let shift = self.index * self.bits;
+        let mask = ((1 << self.bits) - 1) << shift;
+        value << shift & mask | register & !mask
+    }
+}
+
+/// The digits of a selector such as `b3210`, last first.
+fn digits(port: &Port) -> Option<Vec<u32>> {
+    Some(port.selector()?.chars().rev().filter_map(|digit| digit.to_digit(10)).collect())
+}
+
+fn scalar(instruction: &Instruction, operation: Operation) -> Semantics {
+    let [d, a, b] = [&instruction.outputs[0], &instruction.inputs[0], &instruction.inputs[1]].map(Part::of);
+    let sat = instruction.has("sat");
+    let second = instruction.find(&["add", "min", "max"]).and_then(crate::atomic::integer_operation);
+    Semantics::ternary(move |x, y, c| {
+        let result = operation(a.read(x), b.read(y));
+        let result = if sat { saturate(result, d.bits, d.signed) } else { result };
+        second.map_or_else(|| d.merge(result, c), |second| second(result, c))
+    })
+}
+
+fn multiply_add(instruction: &Instruction) -> Semantics {
+    let inputs = &instruction.inputs;
+    let (a, b) = (Part::of(&inputs[0]), Part::of(&inputs[1]));
+    let (negate_product, negate_c) = (inputs[0].is_negated() != inputs[1].is_negated(), inputs[2].is_negated());
+    let signed = a.signed || b.signed || negate_product || negate_c;
+    let (plus, sat) = (i128::from(instruction.has("po")), instruction.has("sat"));
+    let shift = instruction.words.iter().find_map(|word| word.strip_prefix("shr")?.parse().ok()).unwrap_or(0_u32);
+    Semantics::ternary(move |x, y, c| {
+        let (product, c) = (a.read(x) * b.read(y), extend(c, 32, signed));
+        let sum = if negate_product { -product } else { product } + if negate_c { -c } else { c } + plus;
+        if sat { saturate(sum >> shift, 32, signed) } else { sum >> shift }
+    })
+}
+
+fn simd(instruction: &Instruction, lanes: u32, operation: Operation) -> Semantics {
+    let [d, a, b] = [&instruction.outputs[0], &instruction.inputs[0], &instruction.inputs[1]];
+    let picks = |port: &Port, first: u32| digits(port).unwrap_or_else(|| (first..first + lanes).collect());
+    let part = |port: &Port, index: u32| Part { index, bits: 32 / lanes, signed: port.ty.kind == Kind::Signed };
+    let (from_a, from_b) = (picks(a, 0), picks(b, lanes));
+    let route = |lane: u32| [part(d, lane), part(a, from_a[lane as usize]), part(b, from_b[lane as usize])];
+    let routes: Vec<[Part; 3]> = picks(d, 0).into_iter().map(route).collect();
+    let (sat, accumulate) = (instruction.has("sat"), instruction.has("add"));
+    Semantics::ternary(move |x, y, c| {
+        let both = y << 32 | x & 0xffff_ffff;
+        routes.iter().fold(c, |total, &[d, a, b]| {
+            let result = operation(a.read(both), b.read(both));
+            let result = if sat { saturate(result, d.bits, d.signed) } else { result };
+            if accumulate { total + result } else { d.merge(result, total) }
+        })
+    })
+}
