@@ -1,0 +1,201 @@
+//! A checked block: all that the lowerings know.
+
+use std::rc::Rc;
+
+use proc_macro2::Ident;
+use ptx_isa::{Effects, Role, Type, Values, Version};
+
+use crate::RustSlot;
+use crate::error::Range;
+use crate::syntax::{Name, Root, Sign, Term};
+
+/// An invocation that has been checked: loops are unrolled, and names resolved.
+#[derive(Debug, Default)]
+pub struct Block {
+    pub(crate) instructions: Vec<Instruction>,
+    /// For each label, the index of the instruction that follows it.
+    pub(crate) labels: Vec<usize>,
+    pub(crate) registers: Vec<Register>,
+    pub(crate) accesses: Vec<Access>,
+    /// In the order of their first appearance.
+    pub(crate) operands: Vec<RustOperand>,
+    pub(crate) constants: Vec<Constant>,
+    pub(crate) held: Vec<Held>,
+    /// Pairs of equal spellings that were taken for one name, which rustc must confirm.
+    pub(crate) assumed_same: Vec<[Name; 2]>,
+    /// The newest PTX version that an instruction needs, if the target doesn't imply it.
+    pub(crate) newest: Option<(Version, Rc<str>)>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Instruction {
+    pub guard: Option<Value>,
+    pub mnemonic: Rc<str>,
+    pub range: Range,
+    pub unchecked: bool,
+    pub effects: Effects,
+    pub arguments: Vec<Argument>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Argument {
+    Value(Value),
+    Vector(Vec<Value>),
+    Address { base: Value, offset: Value, rest: Vec<Argument> },
+    Pair(Box<[Argument; 2]>),
+    Label(usize),
+}
+
+#[derive(Debug)]
+pub(crate) enum Value {
+    /// The register `accesses[access].register + element`.
+    Register {
+        access: usize,
+        element: usize,
+        sign: Option<Sign>,
+        selector: Option<String>,
+    },
+    Integer(i128),
+    Single(u32),
+    Double(u64),
+    Constant(usize),
+    Special(String),
+    Sink,
+}
+
+/// One appearance of a register, or of a whole array of them, in an instruction.
+#[derive(Debug)]
+pub(crate) struct Access {
+    pub instruction: usize,
+    pub register: usize,
+    pub len: usize,
+    pub role: Role,
+    /// The type that the instruction gives it.
+    pub ty: Type,
+    /// Whether the register may be wider than `ty`.
+    pub wider: bool,
+    /// Whether the role is a guess, as for a declared register in an `#[unchecked]` instruction.
+    pub is_guess: bool,
+    pub range: Range,
+}
+
+/// A declared register, or one that holds a Rust value.
+#[derive(Debug)]
+pub(crate) struct Register {
+    /// 1 for a predicate.
+    pub bits: u32,
+    /// Its name, if it is declared in the block.
+    pub name: Option<Rc<str>>,
+    /// Whether some path reads it before anything writes it. Leaving the block reads the Rust operands that it writes.
+    pub needs_initial_value: bool,
+}
+
+/// A Rust expression or place, and every use of it.
+#[derive(Debug)]
+pub(crate) struct RustOperand {
+    pub expression: Expression,
+    /// Its first register. A whole array has one for each element.
+    pub register: usize,
+    pub len: Option<usize>,
+    pub is_read: bool,
+    pub is_written: bool,
+    /// Whether a Rust integer wider than the register gets the register's sign.
+    pub extends_sign: bool,
+    /// One for each different slot that it stands in, the strictest first.
+    pub checks: Vec<TypeCheck>,
+}
+
+/// A term, in one round of the loops around it.
+#[derive(Clone, Debug)]
+pub(crate) struct Expression {
+    pub term: Rc<Term>,
+    /// Whether the term's sign is part of the Rust expression.
+    pub signed: bool,
+    /// How many of the term's steps are; a video selector is not.
+    pub steps: usize,
+    /// The value of each index, where the macro knows it.
+    pub indices: Vec<Option<i128>>,
+    /// The loop variables that the term mentions.
+    pub loop_values: Vec<(Ident, i128)>,
+}
+
+/// Which operand of which instruction something is, for error messages.
+#[derive(Clone, Debug)]
+pub(crate) struct Position {
+    pub mnemonic: Rc<str>,
+    /// Counted from 1. The guard is 0.
+    pub number: usize,
+}
+
+#[derive(Debug)]
+pub(crate) struct TypeCheck {
+    pub slot: RustSlot,
+    pub position: Position,
+    pub range: Range,
+}
+
+/// A Rust constant that becomes an immediate.
+#[derive(Debug)]
+pub(crate) struct Constant {
+    pub expression: Expression,
+    pub negative: bool,
+    pub legal: Values,
+    /// The slot's type.
+    pub ty: Type,
+    pub position: Position,
+}
+
+/// A Rust place named in `#[holds(…)]`.
+#[derive(Debug)]
+pub(crate) struct Held {
+    pub expression: Expression,
+    /// The name at its root, if there is one.
+    pub variable: String,
+}
+
+impl Block {
+    /// Whether any instruction has `effect`.
+    pub(crate) fn any(&self, effect: fn(&Effects) -> bool) -> bool {
+        self.instructions.iter().any(|instruction| effect(&instruction.effects))
+    }
+
+    /// Whether any branch goes backwards.
+    pub(crate) fn has_loop(&self) -> bool {
+        let goes_back = |(index, instruction): (usize, &Instruction)| {
+            instruction.label().is_some_and(|label| self.labels[label] <= index)
+        };
+        self.instructions.iter().enumerate().any(goes_back)
+    }
+}
+
+impl Instruction {
+    /// The label that it may branch to.
+    pub fn label(&self) -> Option<usize> {
+        self.arguments
+            .iter()
+            .find_map(|argument| if let Argument::Label(label) = argument { Some(*label) } else { None })
+    }
+}
+
+impl Position {
+    /// "operand 2 of `add.u32`", with `number` written for the 2.
+    pub fn describe(&self, number: &dyn std::fmt::Display) -> String {
+        match self.number {
+            0 => format!("the guard of `{}`", self.mnemonic),
+            _ => format!("operand {number} of `{}`", self.mnemonic),
+        }
+    }
+}
+
+impl std::fmt::Display for Position {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.describe(&self.number))
+    }
+}
+
+impl Expression {
+    /// Whether it can be assigned to, as far as its syntax shows.
+    pub fn is_place(&self) -> bool {
+        !self.signed && (self.steps > 0 || matches!(self.term.place.root, Root::Name(_) | Root::Path(_)))
+    }
+}

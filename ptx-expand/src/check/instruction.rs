@@ -1,0 +1,249 @@
+//! Checks one instruction: looks it up, picks the form that its operands fit, and adds it to the block.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use ptx_isa::{Effects, Form, Mismatch, Role, Slot, Source, Type, Version, one_of};
+
+use super::Checker;
+use super::fit::{Fitter, strain};
+use super::resolve::{Item, ItemKind};
+use crate::block::{self, Access, Argument, Held, Position, Value};
+use crate::error::{Error, Range, Result, bail};
+use crate::syntax::{Instruction, Mnemonic, Root};
+
+type Lookup = std::result::Result<Rc<[Form]>, Mismatch>;
+
+thread_local! {
+    /// Kernels repeat a few mnemonics many times, and macros run unoptimised.
+    static LOOKUPS: RefCell<HashMap<String, Lookup>> = RefCell::default();
+}
+
+/// The forms of a mnemonic or a special register. `words` says where each of its words stands.
+pub(super) fn lookup(text: &str, words: &[Range], whole: Range) -> Result<Rc<[Form]>> {
+    let found = LOOKUPS.with_borrow_mut(|lookups| {
+        if let Some(found) = lookups.get(text) {
+            return found.clone();
+        }
+        let found = ptx_isa::lookup(&text.split('.').collect::<Vec<_>>()).map(Rc::from);
+        lookups.entry(text.to_owned()).or_insert(found).clone()
+    });
+    found.map_err(|Mismatch { word, message }| Error::new(word.map_or(whole, |index| words[index]), message))
+}
+
+/// How much of the block there was before an attempt, so that a failed one can be undone.
+#[derive(Clone, Copy)]
+struct Mark {
+    accesses: usize,
+    rust_uses: usize,
+    constants: usize,
+}
+
+impl Checker {
+    pub(super) fn instruction(&mut self, instruction: &Instruction) -> std::result::Result<(), Vec<Error>> {
+        let Mnemonic { text, words, range } = &instruction.mnemonic;
+        let (start, mut errors) = (self.mark(), Vec::new());
+        let guard = instruction.guard.as_ref().and_then(|term| {
+            let guard = self.resolve_term(term).and_then(|item| self.guard(&item, text));
+            guard.map_err(|error| errors.push(error)).ok()
+        });
+        let forms =
+            (!instruction.unchecked).then(|| lookup(text, words, *range).map_err(|error| errors.push(error)).ok());
+        let resolved =
+            instruction.operands.iter().map(|operand| self.resolve(operand).map_err(|error| errors.push(error)));
+        let items: Vec<Item> = resolved.flatten().collect();
+        let fitted = match forms {
+            Some(None) => Err(Vec::new()),
+            _ if items.len() < instruction.operands.len() => Err(Vec::new()),
+            Some(Some(forms)) => self.checked(&instruction.mnemonic, &forms, &items),
+            None => self.unchecked(text, &items),
+        };
+        for term in &instruction.holds {
+            errors.extend(self.resolve_term(term).and_then(|item| self.hold(&item)).err());
+        }
+        match fitted {
+            Ok((mnemonic, effects, arguments)) if errors.is_empty() => {
+                // Held registers are ordered by keeping the block in order with what pins them.
+                let effects = Effects { volatile: effects.volatile || !instruction.holds.is_empty(), ..effects };
+                let checked = block::Instruction {
+                    guard,
+                    mnemonic,
+                    range: *range,
+                    unchecked: instruction.unchecked,
+                    effects,
+                    arguments,
+                };
+                let is_branch = checked.label().is_some();
+                self.block.instructions.push(checked);
+                if is_branch { self.count_branch(*range).map_err(|error| vec![error]) } else { Ok(()) }
+            }
+            fitted => {
+                errors.extend(fitted.err().into_iter().flatten());
+                self.undo(start);
+                self.stand_in(&instruction.mnemonic, &items);
+                self.incomplete |= items.len() < instruction.operands.len();
+                Err(errors)
+            }
+        }
+    }
+
+    fn guard(&mut self, item: &Item, mnemonic: &Rc<str>) -> Result<Value> {
+        let slot = Slot { source: Source::Register, ..Slot::new(Type::PREDICATE) };
+        Fitter { checker: self, position: Position { mnemonic: Rc::clone(mnemonic), number: 0 } }.value(
+            item,
+            &slot,
+            Role::In,
+        )
+    }
+
+    fn hold(&mut self, item: &Item) -> Result<()> {
+        match &item.kind {
+            // They never leave the block, so nothing can be moved across it.
+            ItemKind::Registers { .. } => {}
+            ItemKind::Rust(rust) if rust.expression.is_place() => {
+                let variable = if let Root::Name(name) = &rust.expression.term.place.root { &name.text } else { "" };
+                self.block.held.push(Held { expression: rust.expression.clone(), variable: variable.to_owned() });
+            }
+            _ => bail!(item.range, "`holds` takes the variables that an asynchronous instruction still owns"),
+        }
+        Ok(())
+    }
+
+    /// Takes the place of a failed instruction, giving everything a value so that one mistake makes one error.
+    fn stand_in(&mut self, mnemonic: &Mnemonic, items: &[Item]) {
+        let instruction = self.block.instructions.len();
+        for item in items {
+            item.leaves(&mut |leaf| {
+                if let ItemKind::Registers { registers, .. } = leaf.kind {
+                    let (register, len, ty) = (registers.first, registers.len.unwrap_or(1), registers.ty);
+                    let access = Access {
+                        instruction,
+                        register,
+                        len,
+                        role: Role::Out,
+                        ty,
+                        wider: false,
+                        is_guess: false,
+                        range: leaf.range,
+                    };
+                    self.block.accesses.push(access);
+                }
+            });
+        }
+        let effects = Effects { safe: true, writes_carry: true, ..Effects::default() };
+        let (mnemonic, range) = (Rc::clone(&mnemonic.text), mnemonic.range);
+        self.block.instructions.push(block::Instruction {
+            guard: None,
+            mnemonic,
+            range,
+            unchecked: false,
+            effects,
+            arguments: Vec::new(),
+        });
+    }
+
+    fn mark(&self) -> Mark {
+        Mark {
+            accesses: self.block.accesses.len(),
+            rust_uses: self.rust_uses.len(),
+            constants: self.block.constants.len(),
+        }
+    }
+
+    fn undo(&mut self, mark: Mark) {
+        self.block.accesses.truncate(mark.accesses);
+        self.rust_uses.truncate(mark.rust_uses);
+        self.block.constants.truncate(mark.constants);
+    }
+
+    fn checked(&mut self, mnemonic: &Mnemonic, forms: &[Form], items: &[Item]) -> Fitted {
+        let mut candidates: Vec<&Form> = forms.iter().filter(|form| form.operands.len() == items.len()).collect();
+        if candidates.len() > 1 {
+            let lacks = |form: &Form| self.target.is_some_and(|target| !form.targets.contains(target));
+            let strain = |form: &Form| {
+                items.iter().zip(&form.operands).map(|(item, operand)| strain(item, operand)).sum::<usize>()
+            };
+            candidates.sort_by_cached_key(|form| (strain(form), lacks(form)));
+        }
+        let start = self.mark();
+        let mut closest: Option<Vec<Error>> = None;
+        for form in candidates {
+            let (mut arguments, mut errors) = (Vec::new(), Vec::new());
+            for (index, (item, operand)) in items.iter().zip(&form.operands).enumerate() {
+                let position = Position { mnemonic: Rc::clone(&mnemonic.text), number: index + 1 };
+                match (Fitter { checker: self, position }).argument(item, operand) {
+                    Ok(argument) => arguments.push(argument),
+                    Err(error) => errors.push(error),
+                }
+            }
+            if errors.is_empty() {
+                return self.accept(mnemonic, form, items, arguments).map_err(|error| vec![error]);
+            }
+            self.undo(start);
+            closest.get_or_insert(errors);
+        }
+        Err(closest.unwrap_or_else(|| vec![wrong_count(mnemonic, forms, items)]))
+    }
+
+    /// Takes on the requirements and effects of a form, and of the special registers that it reads.
+    fn accept(
+        &mut self,
+        mnemonic: &Mnemonic,
+        form: &Form,
+        items: &[Item],
+        arguments: Vec<Argument>,
+    ) -> Result<Accepted> {
+        self.require(form, &mnemonic.text, mnemonic.range)?;
+        let mut effects = form.effects;
+        let mut specials = Vec::new();
+        items.iter().for_each(|item| item.leaves(&mut |leaf| specials.push(leaf)));
+        for leaf in specials {
+            if let ItemKind::Special(words, ranges) = &leaf.kind {
+                let name = words.join(".");
+                let register = &lookup(&name, ranges, leaf.range)?[0];
+                self.require(register, &name, leaf.range)?;
+                effects.volatile |= register.effects.volatile;
+            }
+        }
+        let canonical =
+            if *mnemonic.text == form.mnemonic { Rc::clone(&mnemonic.text) } else { form.mnemonic.as_str().into() };
+        Ok((canonical, effects, arguments))
+    }
+
+    fn require(&mut self, form: &Form, name: &str, range: Range) -> Result<()> {
+        if let Some(target) = self.target
+            && !form.targets.contains(target)
+        {
+            bail!(range, "`{name}` needs {}, but this build is for {target}", form.targets);
+        }
+        let implied = self.target.map_or(Version::OLDEST, |target| target.version());
+        if form.version > self.block.newest.as_ref().map_or(implied, |newest| newest.0) {
+            self.block.newest = Some((form.version, name.into()));
+        }
+        Ok(())
+    }
+}
+
+/// The mnemonic to emit, the effects and the arguments.
+pub(super) type Accepted = (Rc<str>, Effects, Vec<Argument>);
+pub(super) type Fitted = std::result::Result<Accepted, Vec<Error>>;
+
+fn wrong_count(mnemonic: &Mnemonic, forms: &[Form], items: &[Item]) -> Error {
+    let mut counts: Vec<usize> = forms.iter().map(|form| form.operands.len()).collect();
+    counts.sort_unstable();
+    counts.dedup();
+    let most = counts.last().copied().unwrap_or_default();
+    let range = match (items.get(most), items.last()) {
+        (Some(extra), Some(last)) => Range { first: extra.range.first, last: last.range.last },
+        _ => mnemonic.range,
+    };
+    let takes = match counts[..] {
+        [0] => "no operands".into(),
+        [1] => "1 operand".into(),
+        _ => format!("{} operands", one_of(&counts)),
+    };
+    let nearest = forms.iter().min_by_key(|form| form.operands.len().abs_diff(items.len())).filter(|_| most > 0);
+    let signature = nearest.map(|form| format!(": `{form}`")).unwrap_or_default();
+    Error::new(range, format!("`{}` takes {takes}, not {}{signature}", mnemonic.text, items.len()))
+}

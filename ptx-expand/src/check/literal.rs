@@ -1,0 +1,42 @@
+//! Fits a literal to a slot.
+
+use ptx_isa::{Kind, Slot};
+
+use crate::block::{Position, Value};
+use crate::error::{Range, Result, bail};
+use crate::syntax::Number;
+
+pub(super) fn fit(number: Number, slot: &Slot, position: &Position, range: Range) -> Result<Value> {
+    let ty = slot.ty;
+    let single = |value: f32, was_finite: bool| match value.is_finite() || !was_finite {
+        true => Ok(Value::Single(value.to_bits())),
+        false => bail!(range, "this is too large for {position}, a 32-bit float; infinity is `0f7F800000`"),
+    };
+    match (number, ty.kind, ty.bits) {
+        (Number::Integer(value), Kind::Float, _) => bail!(range, "{position} is a float; write `{value}.0`"),
+        (Number::Integer(value), ..) => match slot.integers() {
+            Some(legal) if legal.contains(value) => Ok(Value::Integer(value)),
+            Some(_) if ty.kind == Kind::Predicate => bail!(range, "{position} is a predicate; write `0` or `1`"),
+            Some(legal) => bail!(range, "{value} is out of range: {position} must be {legal}"),
+            None => bail!(range, "{position} takes a register, since `.{ty}` has no literals; pass a Rust value"),
+        },
+        (Number::Single(bits), Kind::Float | Kind::Bits, 32) => Ok(Value::Single(bits)),
+        (Number::Double(bits), Kind::Float | Kind::Bits, 64) => Ok(Value::Double(bits)),
+        (Number::Decimal(_, value), Kind::Float | Kind::Bits, 64) => Ok(Value::Double(value.to_bits())),
+        (Number::Decimal(value, _), Kind::Float, _) => single(value, true),
+        (Number::Single(bits), Kind::Float, _) => Ok(Value::Double(f64::from(f32::from_bits(bits)).to_bits())),
+        (Number::Double(bits), Kind::Float, _) => single(f64::from_bits(bits) as f32, f64::from_bits(bits).is_finite()),
+        (Number::Decimal(value, _), Kind::Bits, 32) => {
+            bail!(
+                range,
+                "{position} is untyped, so a float must give its width; write `{value:?}f32` or `0f{:08X}`",
+                value.to_bits()
+            )
+        }
+        (_, Kind::Encoded, _) => {
+            bail!(range, "{position} takes a register, since `.{ty}` has no literals; pass a Rust value")
+        }
+        (_, Kind::Bits, bits) => bail!(range, "{position} is {bits} bits wide, and this float is not"),
+        _ => bail!(range, "{position} is `.{ty}`, not a float; write an integer"),
+    }
+}

@@ -1,0 +1,161 @@
+//! Syntax tree in, checked block out. After parsing, only this module reports errors.
+//!
+//! Each instruction is [resolved](resolve) in its [scope], and [fitted](fit) to a form from the table. Then its Rust
+//! operands are [bound](bind) to registers, and the [flow] of values through the whole block is followed.
+
+mod bind;
+mod fit;
+mod flow;
+mod instruction;
+mod literal;
+mod path;
+mod resolve;
+mod scope;
+mod size;
+mod unchecked;
+
+use std::collections::HashSet;
+
+use ptx_isa::Target;
+
+use crate::block::{Block, Register};
+use crate::error::{Error, Result, bail};
+use crate::limits;
+use crate::syntax::{Body, Declaration, Layout, Loop, Name, Statement};
+use bind::RustUse;
+use scope::{Meaning, Registers, Scopes};
+
+struct Checker {
+    target: Option<Target>,
+    block: Block,
+    scopes: Scopes,
+    rust_uses: Vec<RustUse>,
+    errors: Vec<Error>,
+    /// The statements that have had an error, which later rounds of a loop must not repeat.
+    failed: HashSet<*const Statement>,
+    /// Whether a statement is missing, so that what seems wrong elsewhere may not be.
+    incomplete: bool,
+    branches: usize,
+}
+
+/// With errors, the block holds the Rust operands that rustc can still usefully check.
+pub(crate) fn check(body: Body, target: Option<Target>) -> (Block, Vec<Error>) {
+    let Body { statements, mut errors } = body;
+    if let Err(error) = size::measure(&statements) {
+        errors.push(error);
+        return (Block::default(), errors);
+    }
+    let mut checker = Checker {
+        target,
+        block: Block::default(),
+        scopes: Scopes::default(),
+        rust_uses: Vec::new(),
+        incomplete: !errors.is_empty(),
+        errors,
+        failed: HashSet::new(),
+        branches: 0,
+    };
+    checker.scope(&statements);
+    let Checker { mut block, mut scopes, rust_uses, mut errors, incomplete, .. } = checker;
+    if incomplete {
+        return (Block::default(), errors);
+    }
+    errors.extend(bind::bind(&mut block, &rust_uses, &mut scopes.same_names));
+    errors.extend(flow::follow(&mut block));
+    bind::choose_registers(&mut block);
+    block.assumed_same = scopes.same_names.pairs;
+    (block, errors)
+}
+
+impl Checker {
+    fn scope(&mut self, statements: &[Statement]) {
+        self.scopes.enter();
+        // A label can be used before its line.
+        let mut next_label = self.block.labels.len();
+        for statement in statements {
+            if let Statement::Label(name) = statement {
+                let declared = self.declare_label(name);
+                self.report(statement, declared.err());
+            }
+        }
+        for statement in statements {
+            match statement {
+                Statement::Label(_) => {
+                    self.block.labels[next_label] = self.block.instructions.len();
+                    next_label += 1;
+                }
+                Statement::Scope(inside) => self.scope(inside),
+                Statement::Declare(declaration) => {
+                    let error = self.declare_registers(declaration).err();
+                    self.incomplete |= error.is_some();
+                    self.report(statement, error);
+                }
+                Statement::For(repeated) => {
+                    let error = self.unroll(repeated, &mut |checker, body| {
+                        checker.scope(body);
+                        Ok(())
+                    });
+                    self.incomplete |= error.is_err();
+                    self.report(statement, error.err());
+                }
+                Statement::Instruction(instruction) => {
+                    let errors = self.instruction(instruction).err();
+                    self.report(statement, errors.into_iter().flatten());
+                }
+            }
+        }
+        self.scopes.leave();
+    }
+
+    fn report(&mut self, statement: &Statement, errors: impl IntoIterator<Item = Error>) {
+        let mut errors = errors.into_iter().peekable();
+        if errors.peek().is_some() && self.failed.insert(statement) {
+            self.errors.extend(errors);
+        }
+    }
+
+    fn unroll<T>(&mut self, repeated: &Loop<T>, round: &mut dyn FnMut(&mut Self, &[T]) -> Result<()>) -> Result<()> {
+        for value in size::rounds(&repeated.rounds, &mut self.scopes)?.values() {
+            self.scopes.enter_round(repeated.variable.as_ref(), value);
+            let result = round(self, &repeated.body);
+            self.scopes.leave();
+            result?;
+        }
+        Ok(())
+    }
+
+    fn declare_label(&mut self, name: &Name) -> Result<()> {
+        self.block.labels.push(0);
+        self.scopes.declare(name, Meaning::Label(self.block.labels.len() - 1))?;
+        self.count_branch(name.range)
+    }
+
+    fn count_branch(&mut self, range: crate::error::Range) -> Result<()> {
+        self.branches += 1;
+        if self.branches == limits::BRANCHES + 1 {
+            self.incomplete = true;
+            bail!(range, "this block has more than {} labels and branches; split it", limits::BRANCHES);
+        }
+        Ok(())
+    }
+
+    fn declare_registers(&mut self, Declaration { name, ty, layout }: &Declaration) -> Result<()> {
+        let len = match layout {
+            Layout::Single => None,
+            Layout::Vector(len) => Some(*len),
+            Layout::Array(count, range) => Some(size::register_count(count, *range, &mut self.scopes)?),
+        };
+        let registers = Registers {
+            first: self.block.registers.len(),
+            len,
+            ty: *ty,
+            is_vector: matches!(layout, Layout::Vector(_)),
+        };
+        let register = |index: usize| {
+            let name = if len.is_some() { format!("{}[{index}]", name.text) } else { name.text.clone() };
+            Register { bits: ty.bits, name: Some(name.into()), needs_initial_value: false }
+        };
+        self.block.registers.extend((0..len.unwrap_or(1)).map(register));
+        self.scopes.declare(name, Meaning::Registers(registers))
+    }
+}

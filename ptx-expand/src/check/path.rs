@@ -1,0 +1,75 @@
+//! Rust places as paths, and whether two of them can share memory.
+
+use super::scope::Scopes;
+use crate::error::{Range, Result};
+use crate::syntax::{Arithmetic, Linear, Name, Place, Root, Step};
+
+/// A place, with its indices folded.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Path {
+    pub root: String,
+    pub steps: Vec<Key>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Key {
+    Field(String),
+    Index(Linear),
+    Deref,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Relation {
+    Distinct,
+    /// One is the other, or part of it.
+    Overlapping,
+    /// They overlap if two indices turn out equal.
+    Unknown,
+}
+
+impl Path {
+    pub fn new(place: &Place, range: Range, scopes: &mut Scopes) -> Result<Self> {
+        let root = match &place.root {
+            Root::Name(Name { text, .. }) => text.clone(),
+            Root::Number(_, literal) => literal.to_string(),
+            Root::Constant(block) => scopes.fold(&Arithmetic::opaque(&[block.clone().into()]), range)?.unknown,
+            Root::Path(tokens) => tokens.iter().map(ToString::to_string).collect(),
+            Root::Value(tokens, _) => scopes.fold(&Arithmetic::opaque(tokens), range)?.unknown,
+        };
+        let key = |step: &Step| match step {
+            Step::Field(field) => Ok(Key::Field(field.to_string())),
+            Step::Index(brackets, index) => scopes.fold(index, brackets.span().into()).map(Key::Index),
+            Step::Deref(_) => Ok(Key::Deref),
+        };
+        Ok(Self { root, steps: place.steps.iter().map(key).collect::<Result<_>>()? })
+    }
+
+    /// The path less its field names and known offsets. Different paths of one outline are distinct.
+    pub fn outline(&self) -> Vec<&str> {
+        let keys = self.steps.iter().map(|key| match key {
+            Key::Field(_) => ".",
+            Key::Index(index) => &index.unknown,
+            Key::Deref => "*",
+        });
+        keys.collect()
+    }
+
+    /// Whether writing this path could change `other`, which has the same root.
+    pub fn affects(&self, other: &Self) -> Relation {
+        // Rust dereferences before a field or an index unasked, so `*` says little about which part is meant.
+        let parts = |path: &Self| path.steps.iter().filter(|key| **key != Key::Deref).count();
+        let [written, read] = [self, other].map(|path| path.steps.iter().filter(|key| **key != Key::Deref));
+        let mut relation = Relation::Overlapping;
+        for pair in written.zip(read) {
+            match pair {
+                (Key::Index(a), Key::Index(b)) if a.unknown != b.unknown => relation = Relation::Unknown,
+                (a, b) if a != b => return Relation::Distinct,
+                _ => {}
+            }
+        }
+        let derefs = |path: &Self| path.steps.len() - parts(path);
+        let other_is_the_pointer =
+            parts(other) <= parts(self) && derefs(other) < derefs(self) && self.steps.starts_with(&other.steps);
+        if other_is_the_pointer { Relation::Distinct } else { relation }
+    }
+}

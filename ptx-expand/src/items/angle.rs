@@ -1,0 +1,98 @@
+//! `kernels!`, which rewrites `ptx!< … >` to `ptx! { … }`.
+
+use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+
+use crate::error::{Error, Result, bail};
+use crate::syntax::{Cursor, is_compound};
+
+/// Expands `kernels!`.
+pub fn kernels(items: TokenStream) -> TokenStream {
+    match rewrite(items.clone(), 0) {
+        Ok(rewritten) => rewritten.unwrap_or(items),
+        Err(error) => error.to_compile_error(),
+    }
+}
+
+/// Far deeper than rustc's own parser goes.
+const DEEPEST: usize = 512;
+
+/// The rewritten stream, or `None` if there is nothing to rewrite. An untouched group keeps all its properties.
+fn rewrite(stream: TokenStream, depth: usize) -> Result<Option<TokenStream>> {
+    let tokens: Vec<TokenTree> = stream.into_iter().collect();
+    let (mut output, mut changed, mut rest) = (Vec::new(), false, tokens.as_slice());
+    while let [first, after @ ..] = rest {
+        rest = after;
+        match (first, after) {
+            (TokenTree::Ident(name), [bang, open, body @ ..]) if name == "ptx" && is(bang, '!') && is(open, '<') => {
+                let end = closing_angle(body)
+                    .ok_or_else(|| Error::new(open.span(), "this `ptx!<` is never closed; end it with `>`"))?;
+                output.extend([
+                    first.clone(),
+                    bang.clone(),
+                    group(Delimiter::Brace, body[..end].iter().cloned().collect(), open.span()),
+                ]);
+                (rest, changed) = (&body[end + 1..], true);
+            }
+            (TokenTree::Group(inner), _) if depth == DEEPEST => {
+                bail!(inner.span(), "this is nested more than {DEEPEST} levels deep")
+            }
+            (TokenTree::Group(inner), _) => {
+                let rewritten = rewrite(inner.stream(), depth + 1)?;
+                changed |= rewritten.is_some();
+                output.push(
+                    rewritten.map_or_else(|| first.clone(), |stream| group(inner.delimiter(), stream, inner.span())),
+                );
+            }
+            _ => output.push(first.clone()),
+        }
+    }
+    Ok(changed.then(|| keep_precedence(&output)))
+}
+
+/// The index of the `>` that closes an invocation, past those of `t<4>` and of generic arguments.
+fn closing_angle(body: &[TokenTree]) -> Option<usize> {
+    let mut open = 0_usize;
+    let mut tokens = body.iter().enumerate().peekable();
+    while let Some((index, token)) = tokens.next() {
+        let is_shift = is(token, '<') && tokens.next_if(|(_, next)| is(next, '<')).is_some();
+        let is_arrow = is(token, '-') && tokens.next_if(|(_, next)| is(next, '>')).is_some();
+        if is(token, '>') && open == 0 {
+            return Some(index);
+        }
+        open = open + usize::from(is(token, '<') && !is_shift) - usize::from(is(token, '>') && !is_arrow);
+    }
+    None
+}
+
+/// rustc ignores the invisible group around a fragment once we have moved it, so `$a * 2` would change its meaning.
+fn keep_precedence(tokens: &[TokenTree]) -> TokenStream {
+    let needs_parentheses = |fragment: &Group, next: Option<&TokenTree>| {
+        let mut inside = Cursor::new(fragment.stream(), Span::call_site());
+        let has_prefix = matches!(inside.punct_at(0), Some('-' | '!' | '*' | '&'));
+        let before_postfix = next.is_some_and(|next| {
+            is(next, '.')
+                || is(next, '?')
+                || matches!(next, TokenTree::Group(group) if group.delimiter() != Delimiter::Brace)
+        });
+        (has_prefix && before_postfix) || is_compound(&mut inside)
+    };
+    let keep = |(index, token): (usize, &TokenTree)| match token {
+        TokenTree::Group(fragment)
+            if fragment.delimiter() == Delimiter::None && needs_parentheses(fragment, tokens.get(index + 1)) =>
+        {
+            group(Delimiter::Parenthesis, fragment.stream(), Span::mixed_site().located_at(fragment.span()))
+        }
+        _ => token.clone(),
+    };
+    tokens.iter().enumerate().map(keep).collect()
+}
+
+fn is(token: &TokenTree, sign: char) -> bool {
+    matches!(token, TokenTree::Punct(punct) if punct.as_char() == sign)
+}
+
+fn group(delimiter: Delimiter, inside: TokenStream, span: Span) -> TokenTree {
+    let mut group = Group::new(delimiter, inside);
+    group.set_span(span);
+    group.into()
+}

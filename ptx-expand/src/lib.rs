@@ -1,0 +1,60 @@
+//! The compiler behind `ptx!`: tokens → syntax tree → checked block → Rust.
+//!
+//! This crate is internal. It is a library, and ptx-macro only a shell around it, so that tests, the fuzzer and
+//! `cargo ptx` run the very code that the macro does.
+//!
+//! ```
+//! let block = ptx_expand::check("mad.wide.u32 d, a, b, c;".parse().unwrap(), None).unwrap();
+//! assert!(block.to_ptx().contains("mad.wide.u32 %arg0, %arg1, %arg2, %arg3;"));
+//! ```
+
+mod block;
+mod check;
+mod error;
+mod items;
+mod limits;
+mod lower;
+mod rust_types;
+mod syntax;
+
+pub use block::Block;
+pub use error::Error;
+pub use items::{kernel, kernels, site};
+use proc_macro2::{Span, TokenStream, TokenTree};
+use ptx_isa::Target;
+pub use rust_types::RustSlot;
+
+/// Where the expanded code will run.
+#[derive(Clone, Copy, Debug)]
+pub enum Machine {
+    /// On the CPU model.
+    Cpu,
+    /// On a GPU, whose target is known if ptx-build runs the build.
+    Gpu(Option<Target>),
+}
+
+impl Machine {
+    fn target(self) -> Option<Target> {
+        if let Self::Gpu(target) = self { target } else { None }
+    }
+}
+
+/// Parses and checks the body of an invocation. With no `target`, nothing is refused for the target's sake.
+///
+/// # Errors
+///
+/// Every mistake that can be seen without knowing the Rust operands' types.
+pub fn check(body: TokenStream, target: Option<Target>) -> Result<Block, Vec<Error>> {
+    let (block, errors) = check::check(syntax::parse(body), target);
+    if errors.is_empty() { Ok(block) } else { Err(errors) }
+}
+
+/// Expands an invocation. `input` is ptx-runtime's `$crate`, then the body in braces.
+pub fn ptx(input: TokenStream, machine: Machine) -> TokenStream {
+    let mut input = input.into_iter();
+    let (Some(runtime), Some(TokenTree::Group(body))) = (input.next(), input.next()) else {
+        return Error::new(Span::call_site(), "this macro is internal; use `ptx_runtime::ptx!`").to_compile_error();
+    };
+    let (block, errors) = check::check(syntax::parse(body.stream()), machine.target());
+    lower::lower(&runtime, &block, &errors, machine)
+}

@@ -1,0 +1,95 @@
+//! A block as a listing for the CPU model, whose crate describes the format.
+
+use std::fmt::Write;
+
+use proc_macro2::{Literal, TokenStream};
+
+use super::frame::{constant_value, elements, input, output};
+use super::ours;
+use crate::block::{Argument, Block, Value};
+
+pub(super) fn lower(private: &TokenStream, block: &Block) -> TokenStream {
+    let listing = Listing::new(block);
+    let (text, total) = (listing.text(), Literal::usize_unsuffixed(block.registers.len() + block.constants.len()));
+    let mut initial = Vec::new();
+    let mut results = TokenStream::new();
+    for (index, operand) in block.operands.iter().enumerate() {
+        let first = initial.len();
+        initial.extend(elements(operand).map(|element| if operand.is_read { input(index, element) } else { ours!(0) }));
+        if operand.is_written {
+            let values = (first..initial.len()).map(Literal::usize_unsuffixed).map(|number| ours!(registers[#number]));
+            results.extend(output(index, operand, values));
+        }
+    }
+    initial.extend(block.constants.iter().map(|constant| {
+        let value = constant_value(private, constant);
+        ours!(const #value.cast_unsigned())
+    }));
+    ours! {
+        let registers = #private::run!(#text, #total, [#(#initial),*]);
+        #results
+    }
+}
+
+/// The block keeps its declared registers first. The model wants the Rust operands there, and then the constants.
+struct Listing<'a> {
+    block: &'a Block,
+    declared: usize,
+}
+
+impl<'a> Listing<'a> {
+    fn new(block: &'a Block) -> Self {
+        Self { block, declared: block.operands.first().map_or(block.registers.len(), |operand| operand.register) }
+    }
+
+    fn text(&self) -> String {
+        let mut text = String::new();
+        for instruction in &self.block.instructions {
+            if let Some(guard) = &instruction.guard {
+                let _ = write!(text, "@{} ", self.value(guard));
+            }
+            let _ = match instruction.arguments.as_slice() {
+                _ if instruction.unchecked => writeln!(text, "?{}", instruction.mnemonic),
+                [] => writeln!(text, "{}", instruction.mnemonic),
+                arguments => {
+                    let arguments: Vec<String> = arguments.iter().map(|argument| self.argument(argument)).collect();
+                    writeln!(text, "{} {}", instruction.mnemonic, arguments.join(", "))
+                }
+            };
+        }
+        text
+    }
+
+    fn argument(&self, argument: &Argument) -> String {
+        match argument {
+            Argument::Value(value) => self.value(value),
+            Argument::Vector(values) => {
+                format!("{{{}}}", values.iter().map(|value| self.value(value)).collect::<Vec<_>>().join(" "))
+            }
+            Argument::Address { base, offset, rest } => {
+                let rest: String = rest.iter().map(|argument| format!(" {}", self.argument(argument))).collect();
+                format!("[{}+{}{rest}]", self.value(base), self.value(offset))
+            }
+            Argument::Pair(pair) => format!("{}|{}", self.argument(&pair[0]), self.argument(&pair[1])),
+            Argument::Label(label) => self.block.labels[*label].to_string(),
+        }
+    }
+
+    fn value(&self, value: &Value) -> String {
+        let operands = self.block.registers.len() - self.declared;
+        match value {
+            Value::Register { access, element, sign, selector } => {
+                let register = self.block.accesses[*access].register + element;
+                let number =
+                    register.checked_sub(self.declared).unwrap_or(operands + self.block.constants.len() + register);
+                super::decorate(&format!("r{number}"), *sign, selector.as_deref())
+            }
+            Value::Constant(index) => format!("r{}", operands + index),
+            Value::Integer(value) => value.to_string(),
+            Value::Single(bits) => bits.to_string(),
+            Value::Double(bits) => bits.to_string(),
+            Value::Special(name) => name.clone(),
+            Value::Sink => "_".into(),
+        }
+    }
+}

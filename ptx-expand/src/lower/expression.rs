@@ -1,0 +1,82 @@
+//! Writes the user's expressions out again.
+
+use proc_macro2::{Delimiter, Group, Literal, Punct, Spacing, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote_spanned};
+
+use super::ours;
+use crate::block::Expression;
+use crate::syntax::{Root, Sign, Step};
+
+impl Expression {
+    /// The expression as written, for this round of its loops.
+    pub(super) fn value(&self) -> TokenStream {
+        self.build(&mut |part| part)
+    }
+
+    /// The expression, with `evaluate` applied to each part of it that computes something. A place that is used
+    /// twice binds those parts to locals, so that they are evaluated once.
+    pub(super) fn build(&self, evaluate: &mut dyn FnMut(TokenStream) -> TokenStream) -> TokenStream {
+        let place = &self.term.place;
+        let steps = &place.steps[..self.steps];
+        let stands_alone = steps.is_empty() && !self.signed;
+        let mut tokens = match &place.root {
+            Root::Name(name) => name.ident.to_token_stream(),
+            Root::Number(_, literal) => literal.to_token_stream(),
+            Root::Path(tokens) => tokens.iter().cloned().collect(),
+            Root::Constant(block) if self.loop_values.is_empty() => quote_spanned!(block.span()=> const #block),
+            Root::Constant(block) => {
+                let block = self.with_loop_values(block.stream());
+                ours!(const #block)
+            }
+            Root::Value(tokens, _) => {
+                let value = evaluate(self.with_loop_values(tokens.iter().cloned().collect()));
+                if stands_alone || self.loop_values.is_empty() && tokens.len() == 1 { value } else { ours!((#value)) }
+            }
+        };
+        for (index, step) in steps.iter().enumerate() {
+            if index > 0 && matches!(steps[index - 1], Step::Deref(_)) && !matches!(step, Step::Deref(_)) {
+                tokens = group(Delimiter::Parenthesis, tokens, self.term.range.first).into();
+            }
+            match step {
+                Step::Deref(star) => tokens = quote_spanned!(*star=> *#tokens),
+                Step::Field(field) => tokens.extend([punct('.', field.span()), field.clone()]),
+                Step::Index(brackets, _) => {
+                    let inside = match self.indices[index] {
+                        Some(known) => Literal::i128_unsuffixed(known).into_token_stream(),
+                        None => evaluate(self.with_loop_values(brackets.stream())),
+                    };
+                    tokens.extend([group(Delimiter::Bracket, inside, brackets.span())]);
+                }
+            }
+        }
+        match self.term.sign.filter(|_| self.signed) {
+            Some((Sign::Not, span)) => quote_spanned!(span=> !#tokens),
+            Some((Sign::Minus, span)) => quote_spanned!(span=> -#tokens),
+            None => tokens,
+        }
+    }
+
+    /// Binding the loop variables, where substituting them would rebuild groups, keeps fragments' precedence.
+    fn with_loop_values(&self, tokens: TokenStream) -> TokenStream {
+        if self.loop_values.is_empty() {
+            return tokens;
+        }
+        let bindings = self.loop_values.iter().map(|(name, value)| {
+            let value = Literal::i128_unsuffixed(*value);
+            ours!(#[allow(unused_variables)] let #name = #value;)
+        });
+        ours!({ #(#bindings)* #tokens })
+    }
+}
+
+fn punct(sign: char, span: Span) -> TokenTree {
+    let mut punct = Punct::new(sign, Spacing::Alone);
+    punct.set_span(span);
+    punct.into()
+}
+
+fn group(delimiter: Delimiter, inside: TokenStream, span: Span) -> TokenTree {
+    let mut group = Group::new(delimiter, inside);
+    group.set_span(span);
+    group.into()
+}

@@ -1,0 +1,237 @@
+//! The Rust around a block: operands are read as bits before it, and written from bits after it.
+//!
+//! Operand `n` is read into the local `inN` and written from `outN`, as a `u128` or an array of them.
+
+use std::collections::HashSet;
+
+use proc_macro2::{Ident, Literal, Punct, Spacing, Span, TokenStream};
+use ptx_isa::Kind;
+use quote::quote_spanned;
+
+use super::{local, ours};
+use crate::block::{Block, Constant, RustOperand, TypeCheck};
+use crate::error::Range;
+use crate::syntax::Name;
+
+pub(super) struct Frame {
+    pub before: TokenStream,
+    pub after: TokenStream,
+}
+
+struct Builder<'a> {
+    private: &'a TokenStream,
+    /// The message and the name of each trait defined so far.
+    traits: Vec<(String, String)>,
+    hoisted: usize,
+    before: TokenStream,
+    after: TokenStream,
+}
+
+impl Frame {
+    pub fn new(private: &TokenStream, block: &Block) -> Self {
+        let mut builder =
+            Builder { private, traits: Vec::new(), hoisted: 0, before: TokenStream::new(), after: TokenStream::new() };
+        builder.demand_unsafe(block);
+        block.assumed_same.iter().for_each(|names| builder.confirm_same(names));
+        block.constants.iter().for_each(|constant| builder.check_constant(constant));
+        let holds_after = builder.hold(block);
+        block.operands.iter().enumerate().for_each(|(index, operand)| builder.operand(index, operand));
+        let Builder { before, mut after, .. } = builder;
+        after.extend(holds_after);
+        Self { before, after }
+    }
+}
+
+/// Each element of an array, or once `None` for a single value.
+pub(super) fn elements(operand: &RustOperand) -> impl Iterator<Item = Option<usize>> {
+    (0..operand.len.unwrap_or(1)).map(|element| operand.len.map(|_| element))
+}
+
+/// The bits that the frame read from an operand.
+pub(super) fn input(index: usize, element: Option<usize>) -> TokenStream {
+    let bits = local("in", index);
+    element.map(Literal::usize_unsuffixed).map_or_else(|| ours!(#bits), |element| ours!(#bits[#element]))
+}
+
+/// Hands the frame the bits to write to an operand.
+pub(super) fn output(index: usize, operand: &RustOperand, values: impl Iterator<Item = TokenStream>) -> TokenStream {
+    let bits = local("out", index);
+    if operand.len.is_some() { ours!(let #bits = [#(#values),*];) } else { ours!(let #bits = #(#values)*;) }
+}
+
+/// Stands for a block that has errors.
+pub(super) fn placeholder(block: &Block) -> TokenStream {
+    let written = block.operands.iter().enumerate().filter(|(_, operand)| operand.is_written);
+    written.map(|(index, operand)| output(index, operand, elements(operand).map(|_| ours!(0)))).collect()
+}
+
+/// A constant's value, as a constant expression of type `i128`.
+pub(super) fn constant_value(private: &TokenStream, constant: &Constant) -> TokenStream {
+    let (value, sign) = (constant.expression.value(), constant.negative.then(|| ours!(-)));
+    let float_bits = Literal::u32_unsuffixed(if constant.ty.kind == Kind::Bits { constant.ty.bits } else { 0 });
+    let name = Ident::new("ptx_constant", constant.expression.term.range.first);
+    // The closure never runs. It is there to make an untyped literal an `i128`, with a method that isn't `const`.
+    ours!({
+        let #name = #value;
+        let _ = || { #private::Immediate::of(&#name).settle(); };
+        #sign #private::immediate::<#float_bits, _>(#name)
+    })
+}
+
+impl Builder<'_> {
+    /// Calls an empty `unsafe fn` that is named after the first unsafe instruction.
+    fn demand_unsafe(&mut self, block: &Block) {
+        let Some(instruction) = block.instructions.iter().find(|instruction| !instruction.effects.safe) else { return };
+        let name = instruction.mnemonic.replace("::", "_").replace('.', "_").to_lowercase();
+        let name =
+            if instruction.mnemonic.contains('.') && name.is_ascii() { name } else { format!("{name}_instruction") };
+        let (name, private) = (Ident::new(&name, instruction.range.first), self.private);
+        let arguments = quote_spanned!(instruction.range.last=> ());
+        self.before.extend(ours!({ #private::unsafe_instruction!(#name); #name #arguments; }));
+    }
+
+    /// Labels obey the same hygiene as variables, and unlike them never clash with a constant.
+    fn confirm_same(&mut self, [first, second]: &[Name; 2]) {
+        let label = |name: &Name| {
+            let mut quote = Punct::new('\'', Spacing::Joint);
+            quote.set_span(name.ident.span());
+            let name = Ident::new("name", name.ident.span());
+            ours!(#quote #name)
+        };
+        let (outer, inner, private) = (label(first), label(second), self.private);
+        let message = format!(
+            "`{}` here and another `{}` in this block come from different macros, so they may not be one name; rename one",
+            second.text, first.text
+        );
+        let require =
+            require(private, second.range, &ours!(#outer: { #inner: { break #outer false; } true }), &message);
+        self.before.extend(ours!(#[allow(unused_labels, unreachable_code)] const _: () = #require;));
+    }
+
+    /// Evaluates a constant outside our `unsafe`, and checks its range.
+    fn check_constant(&mut self, constant: &Constant) {
+        let (private, value) = (self.private, constant_value(self.private, constant));
+        let runs = constant.legal.0.iter().map(|run| {
+            let [first, last, step] = [run.0, run.1, run.2].map(Literal::i128_unsuffixed);
+            ours!((#first, #last, #step))
+        });
+        let message = format!("this constant is out of range: {} must be {}", constant.position, constant.legal);
+        let require = require(
+            private,
+            constant.expression.term.range,
+            &ours!(#private::is_among(#value, &[#(#runs),*])),
+            &message,
+        );
+        self.before.extend(ours!(const { #require };));
+    }
+
+    /// Pins what `#[holds]` names on both sides of the block, and returns the second half. One `asm!` can't name them
+    /// itself, since only rustc knows how many registers they are.
+    fn hold(&mut self, block: &Block) -> TokenStream {
+        let written: HashSet<&str> = match block.held.is_empty() {
+            true => HashSet::new(),
+            false => block
+                .operands
+                .iter()
+                .filter(|operand| !operand.is_read)
+                .filter_map(|operand| operand.expression.term.place.name())
+                .map(|name| name.text.as_str())
+                .collect(),
+        };
+        let mut after = TokenStream::new();
+        for held in &block.held {
+            let (private, place) = (self.private, held.expression.build(&mut |part| self.hoist(part)));
+            let borrow = quote_spanned!(held.expression.term.range.first=> &mut #place);
+            let pin = ours!(#private::hold(#borrow););
+            // What the block only writes has no value yet.
+            if !written.contains(held.variable.as_str()) {
+                self.before.extend(pin.clone());
+            }
+            after.extend(pin);
+        }
+        after
+    }
+
+    fn hoist(&mut self, part: TokenStream) -> TokenStream {
+        self.hoisted += 1;
+        let name = local("part", self.hoisted);
+        self.before.extend(ours!(#[allow(unused_mut)] let mut #name = #part;));
+        ours!(#name)
+    }
+
+    fn operand(&mut self, index: usize, operand: &RustOperand) {
+        let expression = &operand.expression;
+        let tokens =
+            if operand.is_written { expression.build(&mut |part| self.hoist(part)) } else { expression.value() };
+        // With the user's span, rustc reports errors on the operand, and says nothing of macros.
+        let value = Ident::new(&format!("ptx_operand_{index}"), expression.term.range.first);
+        let (strictest, others) = (&operand.checks[0], &operand.checks[1..]);
+        if operand.is_read {
+            let (bits, read) = (local("in", index), self.read(strictest, &value));
+            let others: Vec<TokenStream> = others.iter().map(|check| self.read(check, &value)).collect();
+            self.before.extend(ours!(let #value = #tokens; let #bits = #read; #(#others;)*));
+        }
+        if !operand.is_written {
+            return;
+        }
+        let (bits, marker) = (local("out", index), self.marker(strictest));
+        let Range { first, last } = strictest.range;
+        let (check, number) = (self.check_trait(strictest), Literal::usize_unsuffixed(strictest.position.number));
+        let method = quote_spanned!(last=> from_ptx(#bits));
+        let call = quote_spanned!(first=> #check::<#number>::#method);
+        let mut assigned = value.clone();
+        assigned.set_span(value.span().located_at(expression.term.range.last));
+        let assign = quote_spanned!(expression.term.range.first=> #tokens = #assigned);
+        self.after.extend(ours!(let #value = #call; #assign;));
+        if !operand.is_read {
+            let others: Vec<TokenStream> = others.iter().map(|check| self.read(check, &value)).collect();
+            self.after.extend(ours!(#marker::of(&#value).settle(); #(#others;)*));
+        }
+    }
+
+    /// Gives `value` the slot's usual type if it has none yet, checks it, and converts it to bits.
+    fn read(&mut self, check: &TypeCheck, value: &Ident) -> TokenStream {
+        let (name, marker) = (self.check_trait(check), self.marker(check));
+        let number = Literal::usize_unsuffixed(check.position.number);
+        let (settle, call) = (ours!(#marker::of(&#value).settle), quote_spanned!(check.range.last=> ()));
+        quote_spanned!(check.range.first=> #name::<#number>::to_ptx(*#settle #call))
+    }
+
+    fn marker(&self, check: &TypeCheck) -> TokenStream {
+        let (private, marker) = (self.private, Ident::new(check.slot.marker, Span::mixed_site()));
+        match check.slot.len.map(Literal::usize_unsuffixed) {
+            Some(len) => ours!(#private::Vector::<#private::#marker, #len>),
+            None => ours!(#private::#marker),
+        }
+    }
+
+    /// The trait that an operand must implement. It is defined here so that its error can name the instruction.
+    fn check_trait(&mut self, check: &TypeCheck) -> Ident {
+        let slot = &check.slot;
+        let expected =
+            slot.len.map_or_else(|| slot.accepted.to_owned(), |len| format!("an array of {len} {}", slot.accepted));
+        let message = format!(
+            "{} is {}, expected {expected}, found `{{Self}}`",
+            check.position.describe(&"{N}"),
+            slot.description()
+        );
+        if let Some((_, name)) = self.traits.iter().find(|known| known.0 == message) {
+            return Ident::new(name, check.range.first);
+        }
+        let stem = format!("{}{}", slot.marker, if slot.len.is_some() { "Vector" } else { "Operand" });
+        let taken = self.traits.iter().filter(|known| known.1.starts_with(&stem)).count();
+        let name = if taken == 0 { stem } else { format!("{stem}{}", taken + 1) };
+        let (private, marker, definition) = (self.private, self.marker(check), Ident::new(&name, Span::mixed_site()));
+        let label = format!("expected {expected}");
+        self.before.extend(ours!(#private::operand_trait!(#definition, #marker, #message, #label);));
+        let ident = Ident::new(&name, check.range.first);
+        self.traits.push((message, name));
+        ident
+    }
+}
+
+/// A constant expression that fails with `message` on `range`, unless `condition` holds.
+fn require(private: &TokenStream, range: Range, condition: &TokenStream, message: &str) -> TokenStream {
+    let (name, arguments) = (quote_spanned!(range.first=> panic!), quote_spanned!(range.last=> ("{}", #message)));
+    ours!({ use #private::panic; let holds = #condition; if !holds { #name #arguments } })
+}

@@ -1,0 +1,64 @@
+//! A block as one `asm!`.
+
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+
+use super::frame::{constant_value, input, output};
+use super::template::{self, Carrier};
+use super::{local, ours};
+use crate::Block;
+
+pub(super) fn lower(private: &TokenStream, block: &Block) -> TokenStream {
+    let carriers = template::carriers(block);
+    let primitive = |kind: char, bits: u32| {
+        let name = Ident::new(&format!("{kind}{bits}"), Span::mixed_site());
+        ours!(#private::#name)
+    };
+    let (mut declarations, mut operands) = (TokenStream::new(), TokenStream::new());
+    let mut results: Vec<Vec<TokenStream>> = vec![Vec::new(); block.operands.len()];
+    for (index, &Carrier { operand: owner, element, bits, shift }) in carriers.iter().enumerate() {
+        let operand = &block.operands[owner];
+        let (class, ty, register) = (local("reg", bits as usize), primitive('u', bits), local("register", index));
+        let (value, distance) = (input(owner, element), Literal::u32_unsuffixed(shift));
+        let value = if shift == 0 { ours!(#value as #ty) } else { ours!((#value >> #distance) as #ty) };
+        // Never the `late` forms: with several instructions, an output must not share an input's register.
+        operands.extend(match (operand.is_read, operand.is_written) {
+            (_, false) => ours!(in(#class) #value,),
+            (false, true) => ours!(out(#class) #register,),
+            (true, true) => ours!(inout(#class) #value => #register,),
+        });
+        if operand.is_written {
+            declarations.extend(ours!(let #register: #ty;));
+            let signed = operand.extends_sign.then(|| ours!(.cast_signed()));
+            let widened = ours!(#register #signed as #private::u128);
+            let low = if shift == 0 { None } else { results[owner].pop() };
+            results[owner].push(low.map_or_else(|| widened.clone(), |low| ours!(#low | (#widened) << #distance)));
+        }
+    }
+    for constant in &block.constants {
+        let value = constant_value(private, constant);
+        operands.extend(ours!(const #value,));
+    }
+    let written = block.operands.iter().zip(results).enumerate().filter(|(_, (operand, _))| operand.is_written);
+    let results = written.map(|(index, (operand, values))| output(index, operand, values.into_iter()));
+    let (text, options) = (template::text(block), options(block));
+    let converge = block.any(|effects| effects.convergent).then(|| ours!(#private::converge();));
+    ours! {
+        #declarations
+        #converge
+        #private::block!(#text, #operands options(#options));
+        #(#results)*
+    }
+}
+
+fn options(block: &Block) -> TokenStream {
+    // A loop may not end, and `pure` promises that the block does.
+    let is_pure = !block.any(|effects| effects.volatile)
+        && !block.has_loop()
+        && block.operands.iter().any(|operand| operand.is_written);
+    let pure = is_pure.then(|| ours!(pure,));
+    match (block.any(|effects| effects.reads_memory), block.any(|effects| effects.writes_memory)) {
+        (_, true) => ours!(nostack),
+        (true, false) => ours!(#pure readonly, nostack),
+        (false, false) => ours!(#pure nomem, nostack),
+    }
+}

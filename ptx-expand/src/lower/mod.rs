@@ -1,0 +1,52 @@
+//! Checked block in, Rust out.
+//!
+//! Both machines share a [frame] that reads the Rust operands as bits, checks their types, and writes the results back.
+//! Between the two halves stands one `asm!` on the [gpu], or one call of the model on the [cpu].
+
+mod cpu;
+mod expression;
+mod frame;
+mod gpu;
+mod template;
+
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+
+use crate::syntax::Sign;
+use crate::{Block, Error, Machine};
+use frame::Frame;
+
+/// `quote!` with our own hygiene: the locals are hidden from the user's expressions, and lints leave the code alone.
+macro_rules! ours {
+    ($($tokens:tt)*) => {
+        quote::quote_spanned!(proc_macro2::Span::mixed_site()=> $($tokens)*)
+    };
+}
+use ours;
+
+/// One of our locals.
+fn local(name: &str, index: usize) -> Ident {
+    Ident::new(&format!("{name}{index}"), Span::mixed_site())
+}
+
+/// A register's name with its sign and selector, as in `-r1.b0`.
+fn decorate(name: &str, sign: Option<Sign>, selector: Option<&str>) -> String {
+    let sign = sign.map_or("", |sign| if sign == Sign::Not { "!" } else { "-" });
+    format!("{sign}{name}{}{}", if selector.is_some() { "." } else { "" }, selector.unwrap_or_default())
+}
+
+pub(crate) fn lower(runtime: &TokenTree, block: &Block, errors: &[Error], machine: Machine) -> TokenStream {
+    let private = ours!(#runtime::__private);
+    let Frame { before, after } = Frame::new(&private, block);
+    let middle = match machine {
+        // rustc still checks the operands' types, so its errors show beside ours.
+        _ if !errors.is_empty() => frame::placeholder(block),
+        Machine::Gpu(_) => gpu::lower(&private, block),
+        Machine::Cpu => cpu::lower(&private, block),
+    };
+    // As expressions, errors also stop rustc from complaining about variables that the block failed to write.
+    let errors = errors.iter().map(|error| {
+        let error = error.to_compile_error();
+        ours!(let _ = #error;)
+    });
+    ours!({ #(#errors)* #before #middle #after })
+}

@@ -1,0 +1,191 @@
+//! A position in one level of a token stream.
+
+use proc_macro2::{Delimiter, Group, Ident, Spacing, Span, TokenStream, TokenTree};
+
+use crate::error::{Error, Range, Result, bail};
+use crate::limits;
+
+pub(crate) struct Cursor {
+    tokens: Vec<TokenTree>,
+    pub position: usize,
+    /// What an error points at when there is no token at all.
+    surrounding: Span,
+    depth: usize,
+}
+
+impl Cursor {
+    pub fn new(tokens: TokenStream, surrounding: Span) -> Self {
+        Self { tokens: tokens.into_iter().map(unwrap_fragment).collect(), position: 0, surrounding, depth: 0 }
+    }
+
+    /// A cursor over the inside of `group`.
+    pub fn enter(&self, group: &Group) -> Result<Self> {
+        self.check_depth(1, group.span())?;
+        Ok(Self { depth: self.depth + 1, ..Self::new(group.stream(), group.span()) })
+    }
+
+    /// Refuses to nest `more` levels deeper, if that passes the limit.
+    pub fn check_depth(&self, more: usize, span: Span) -> Result<()> {
+        if self.depth + more > limits::NESTING {
+            bail!(span, "this is nested more than {} levels deep; flatten it", limits::NESTING);
+        }
+        Ok(())
+    }
+
+    pub fn at_end(&self) -> bool {
+        self.position >= self.tokens.len()
+    }
+
+    pub fn peek(&self) -> Option<&TokenTree> {
+        self.peek_at(0)
+    }
+
+    pub fn peek_at(&self, ahead: usize) -> Option<&TokenTree> {
+        self.tokens.get(self.position + ahead)
+    }
+
+    pub fn take(&mut self) -> Option<TokenTree> {
+        let token = self.peek()?.clone();
+        self.position += 1;
+        Some(token)
+    }
+
+    /// The tokens taken since `start`.
+    pub fn since(&self, start: usize) -> &[TokenTree] {
+        &self.tokens[start..self.position]
+    }
+
+    pub fn range_since(&self, start: usize) -> Range {
+        Range::of(self.since(start))
+    }
+
+    /// The span of the next token, or at the end, of the last.
+    pub fn span(&self) -> Span {
+        self.peek().or(self.tokens.last()).map_or(self.surrounding, TokenTree::span)
+    }
+
+    pub fn punct_at(&self, ahead: usize) -> Option<char> {
+        if let Some(TokenTree::Punct(punct)) = self.peek_at(ahead) { Some(punct.as_char()) } else { None }
+    }
+
+    /// Whether the punctuation `text`, such as `,` or `..=`, comes next.
+    pub fn at(&self, text: &str) -> bool {
+        let bytes = text.as_bytes();
+        let mut ahead = 0;
+        while let (Some(&byte), Some(TokenTree::Punct(punct))) = (bytes.get(ahead), self.peek_at(ahead)) {
+            ahead += 1;
+            if punct.as_char() != char::from(byte) || (ahead < bytes.len() && punct.spacing() == Spacing::Alone) {
+                return false;
+            }
+        }
+        ahead == bytes.len()
+    }
+
+    pub fn eat(&mut self, text: &str) -> bool {
+        let found = self.at(text);
+        self.position += if found { text.len() } else { 0 };
+        found
+    }
+
+    pub fn at_word(&self, word: &str) -> bool {
+        matches!(self.peek(), Some(TokenTree::Ident(ident)) if ident == word)
+    }
+
+    pub fn eat_word(&mut self, word: &str) -> bool {
+        let found = self.at_word(word);
+        self.position += usize::from(found);
+        found
+    }
+
+    pub fn ident(&mut self) -> Option<Ident> {
+        let Some(TokenTree::Ident(ident)) = self.peek() else { return None };
+        let ident = ident.clone();
+        self.position += 1;
+        Some(ident)
+    }
+
+    pub fn group_at(&self, ahead: usize, delimiter: Delimiter) -> Option<&Group> {
+        match self.peek_at(ahead) {
+            Some(TokenTree::Group(group)) if group.delimiter() == delimiter => Some(group),
+            _ => None,
+        }
+    }
+
+    pub fn group(&mut self, delimiter: Delimiter) -> Option<Group> {
+        let group = self.group_at(0, delimiter)?.clone();
+        self.position += 1;
+        Some(group)
+    }
+
+    /// Puts the tokens of a `macro_rules!` fragment in its place, if one comes next.
+    pub fn open_fragment(&mut self) {
+        while let Some(group) = self.group_at(0, Delimiter::None) {
+            let inside = group.stream().into_iter().map(unwrap_fragment);
+            self.tokens.splice(self.position..=self.position, inside);
+        }
+    }
+
+    /// Skips from a `<` to past its `>`.
+    pub fn skip_angles(&mut self) -> Result<()> {
+        let (opening, mut open) = (self.span(), 0_usize);
+        loop {
+            if !self.eat("->") {
+                match self.punct_at(0) {
+                    Some('<') => open += 1,
+                    Some('>') => open = open.saturating_sub(1),
+                    Some(';') => bail!(opening, "this `<` is never closed"),
+                    _ if self.at_end() => bail!(opening, "this `<` is never closed"),
+                    _ => {}
+                }
+                self.position += 1;
+            }
+            if open == 0 {
+                return Ok(());
+            }
+        }
+    }
+
+    /// An error that says what should come next.
+    pub fn expected(&self, what: &str) -> Error {
+        let found = match self.peek() {
+            Some(TokenTree::Group(group)) => match group.delimiter() {
+                Delimiter::Parenthesis => ", found `(`".into(),
+                Delimiter::Brace => ", found `{`".into(),
+                Delimiter::Bracket => ", found `[`".into(),
+                Delimiter::None => String::new(),
+            },
+            Some(token) => format!(", found `{token}`"),
+            None if self.tokens.is_empty() => " in here".into(),
+            None => " after this".into(),
+        };
+        Error::new(self.span(), format!("expected {what}{found}"))
+    }
+
+    pub fn expect_end(&self, what: &str) -> Result<()> {
+        if self.at_end() { Ok(()) } else { Err(self.expected(what)) }
+    }
+
+    /// Parses the rest as items with commas between them, and perhaps one after the last.
+    pub fn comma_separated<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        while !self.at_end() {
+            items.push(item(self)?);
+            if !self.eat(",") {
+                self.expect_end("`,`")?;
+            }
+        }
+        Ok(items)
+    }
+}
+
+/// A fragment of one token needs no invisible group to hold it together.
+fn unwrap_fragment(mut token: TokenTree) -> TokenTree {
+    while let TokenTree::Group(group) = &token
+        && group.delimiter() == Delimiter::None
+        && let mut inside = group.stream().into_iter()
+        && let (Some(only), None) = (inside.next(), inside.next())
+    {
+        token = only;
+    }
+    token
+}

@@ -1,0 +1,139 @@
+//! Operands: values, vectors, addresses and pairs.
+
+use proc_macro2::{Delimiter, Group, TokenTree};
+use ptx_isa::Role;
+
+use super::{Arithmetic, Cursor, Element, Offset, OffsetKind, Operand, OperandKind, Root, Term, statement};
+use crate::error::{Range, Result, bail};
+use crate::rust_types;
+
+pub(super) fn parse(cursor: &mut Cursor) -> Result<Operand> {
+    let first = parse_single(cursor)?;
+    if !cursor.eat("|") {
+        return Ok(first);
+    }
+    let second = parse_single(cursor)?;
+    let range = Range { first: first.range.first, last: second.range.last };
+    Ok(Operand { kind: OperandKind::Pair(Box::new([first, second])), range })
+}
+
+fn parse_single(cursor: &mut Cursor) -> Result<Operand> {
+    let start = cursor.position;
+    let mut operand = parse_plain(cursor)?;
+    if matches!(operand.kind, OperandKind::Term(_)) && Arithmetic::at_operator(cursor) {
+        cursor.position = start;
+        operand.kind = OperandKind::Arithmetic(Arithmetic::parse_operand(cursor)?);
+        operand.range = cursor.range_since(start);
+    }
+    Ok(operand)
+}
+
+/// Parses an operand, stopping at any binary operator.
+fn parse_plain(cursor: &mut Cursor) -> Result<Operand> {
+    refuse_foreign_spelling(cursor)?;
+    let start = cursor.position;
+    let kind = if let Some(group) = cursor.group(Delimiter::Brace) {
+        OperandKind::Vector(parse_elements(&mut cursor.enter(&group)?)?)
+    } else if let Some(group) = cursor.group(Delimiter::Bracket) {
+        parse_address(&mut cursor.enter(&group)?)?
+    } else if cursor.eat_word("_") {
+        OperandKind::Sink
+    } else if let Some((role, group)) = marking(cursor) {
+        cursor.position += 2;
+        parse_marked(role, &mut cursor.enter(&group)?)?
+    } else {
+        OperandKind::Term(Term::parse(cursor)?)
+    };
+    Ok(Operand { kind, range: cursor.range_since(start) })
+}
+
+/// Catches the habits of CUDA C and of `asm!`.
+fn refuse_foreign_spelling(cursor: &Cursor) -> Result<()> {
+    let range = |last: &TokenTree| Range { first: cursor.span(), last: last.span() };
+    match (cursor.peek(), cursor.peek_at(1), cursor.peek_at(2)) {
+        (_, Some(number @ TokenTree::Literal(_)), _) if cursor.at("%") => {
+            bail!(
+                range(number),
+                "`ptx!` has no numbered operands; write the Rust variable itself here, as in `add.u32 d, a, b;`"
+            )
+        }
+        (_, Some(_), Some(TokenTree::Ident(name))) if cursor.at("%%") => {
+            bail!(cursor.span(), "`ptx!` needs no escape here; write `%{name}`")
+        }
+        (Some(TokenTree::Literal(constraint)), Some(last @ TokenTree::Group(value)), _)
+            if constraint.to_string().starts_with('"') =>
+        {
+            bail!(range(last), "`ptx!` picks the constraint itself; write just `{}`", value.stream())
+        }
+        (Some(TokenTree::Ident(direction)), Some(TokenTree::Group(_)), Some(last @ TokenTree::Ident(value)))
+            if ["in", "out", "inout", "lateout", "inlateout"].iter().any(|word| direction == word) && value != "as" =>
+        {
+            bail!(range(last), "`ptx!` picks the direction and register class itself; write just `{value}`")
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The role and the parentheses of `out(d: u32)`. Without the `:`, it is a call.
+fn marking(cursor: &Cursor) -> Option<(Role, Group)> {
+    let group = cursor.group_at(1, Delimiter::Parenthesis)?;
+    let roles = [("in", Role::In), ("out", Role::Out), ("inout", Role::InOut)];
+    let (_, role) = roles.into_iter().find(|(word, _)| cursor.at_word(word))?;
+    let mut inside = cursor.enter(group).ok()?;
+    (role == Role::In || (Term::parse(&mut inside).is_ok() && inside.at(":"))).then(|| (role, group.clone()))
+}
+
+fn parse_marked(role: Role, cursor: &mut Cursor) -> Result<OperandKind> {
+    let term = Term::parse(cursor)?;
+    if !cursor.eat(":") || cursor.at_end() {
+        return Err(cursor.expected("`:` and a Rust type, as in `in(a: u32)`"));
+    }
+    cursor.open_fragment();
+    let start = cursor.position;
+    while cursor.take().is_some() {}
+    match rust_types::register_type(cursor.since(start)) {
+        Some(ty) => Ok(OperandKind::Marked { role, term, ty }),
+        None => bail!(
+            cursor.range_since(start),
+            "no register holds this type; write `bool`, an integer, a float, a raw pointer or `SharedPtr<_>`"
+        ),
+    }
+}
+
+fn parse_elements(cursor: &mut Cursor) -> Result<Vec<Element>> {
+    let mut elements = Vec::new();
+    while !cursor.at_end() {
+        if cursor.eat_word("for") {
+            elements.push(Element::For(statement::parse_loop(cursor, parse_elements)?));
+            cursor.eat(",");
+        } else {
+            elements.push(Element::One(parse(cursor)?));
+            if !cursor.eat(",") {
+                cursor.expect_end("`,`")?;
+            }
+        }
+    }
+    Ok(elements)
+}
+
+fn parse_address(cursor: &mut Cursor) -> Result<OperandKind> {
+    let base = Box::new(parse_plain(cursor)?);
+    let offset = if matches!(cursor.punct_at(0), Some('+' | '-')) { Some(parse_offset(cursor)?) } else { None };
+    if !cursor.eat(",") {
+        cursor.expect_end("`+`, `-` or `]`")?;
+    }
+    Ok(OperandKind::Address { base, offset, rest: cursor.comma_separated(parse)? })
+}
+
+fn parse_offset(cursor: &mut Cursor) -> Result<Offset> {
+    let (start, negative) = (cursor.position, cursor.at("-"));
+    cursor.position += 1;
+    let term = Term::parse(cursor)?;
+    let kind = if matches!(term.place.root, Root::Constant(_)) && !Arithmetic::at_operator(cursor) {
+        OffsetKind::Constant { negative, term }
+    } else {
+        cursor.position = start;
+        OffsetKind::Arithmetic(Arithmetic::parse_offset(cursor)?)
+    };
+    Ok(Offset { kind, range: cursor.range_since(start + 1) })
+}

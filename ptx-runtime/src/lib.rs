@@ -1,0 +1,54 @@
+//! Inline PTX for Rust GPU kernels that the compiler really checks.
+//!
+//! ```
+//! use ptx_runtime::ptx;
+//!
+//! fn mad_wide(a: u32, b: u32, c: u64) -> u64 {
+//!     let d;
+//!     ptx! { mad.wide.u32 d, a, b, c; }
+//!     d
+//! }
+//!
+//! assert_eq!(mad_wide(1 << 31, 4, 1), (1 << 33) + 1);
+//! ```
+//!
+//! On a GPU, [`ptx!`] is one `asm!`. Anywhere else it runs on a model that gives the GPU's bits, so the example above is
+//! a test. The modules wrap the common instructions, so most kernels need no PTX of their own.
+
+#![no_std]
+#![cfg_attr(target_arch = "nvptx64", feature(allow_internal_unstable, asm_experimental_arch), allow(internal_features))]
+#![cfg_attr(ptx_sm = "75", feature(link_llvm_intrinsics))]
+
+#[doc(hidden)]
+#[path = "private/mod.rs"]
+pub mod __private;
+mod macros;
+mod shared_memory;
+mod unroll;
+
+pub use half::{bf16, f16};
+/// Makes a function a kernel, whose PTX entry has the function's name. Off the GPU it stays an ordinary function.
+///
+/// | Option | Directive | Meaning |
+/// |---|---|---|
+/// | `max_threads = 384` | `.maxntid` | the most threads that a block will have |
+/// | `min_blocks = 1` | `.minnctapersm` | how many blocks should fit on one multiprocessor |
+/// | `cluster = (2, 1, 1)` | `.reqnctapercluster` | the blocks in a cluster; sm_90 and later |
+///
+/// ```
+/// use ptx_runtime::{kernel, ptx};
+///
+/// #[kernel(max_threads = 256)]
+/// pub unsafe fn lanes(out: *mut u32) {
+///     let lane;
+///     ptx! { mov.u32 lane, %laneid; }
+///     unsafe { *out.add(lane as usize) = lane };
+/// }
+/// ```
+#[cfg(not(target_arch = "nvptx64"))]
+#[doc(inline)]
+pub use ptx_macro::kernel_on_cpu as kernel;
+#[cfg(target_arch = "nvptx64")]
+pub use ptx_macro::kernel_on_gpu as kernel;
+pub use shared_memory::{SharedPtr, dynamic_shared};
+pub use unroll::unroll;
