@@ -22,9 +22,13 @@
 #[doc(hidden)]
 #[path = "private/mod.rs"]
 pub mod __private;
+pub mod control;
 mod macros;
+mod number;
 mod shared_memory;
+pub mod thread;
 mod unroll;
+pub mod warp;
 
 pub use half::{bf16, f16};
 /// Makes a function a kernel, whose PTX entry has the function's name. Off the GPU it stays an ordinary function.

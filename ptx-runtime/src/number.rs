@@ -1,0 +1,33 @@
+//! What the generic wrappers know about a number. It is private, which seals the traits built on it.
+
+use crate::__private::Scalar;
+use crate::{bf16, f16};
+
+/// A primitive number.
+pub trait Number: Scalar {
+    /// Whether it is a signed integer.
+    const SIGNED: bool;
+}
+
+macro_rules! numbers {
+    ($signed:literal: $($type:ty)*) => {$(
+        impl Number for $type {
+            const SIGNED: bool = $signed;
+        }
+    )*};
+}
+
+numbers!(false: u8 u16 u32 u64 u128 f16 bf16 f32 f64);
+numbers!(true: i8 i16 i32 i64 i128);
+
+/// Converts between integers as `as` does, and takes a float by its bits.
+#[inline(always)]
+pub(crate) fn cast<A: Scalar, B: Scalar>(value: A) -> B {
+    B::from_register(value.to_register())
+}
+
+/// Implements a marker trait for each type.
+macro_rules! implement {
+    ($trait:ident for $($type:ty),*) => { $(impl $trait for $type {})* };
+}
+pub(crate) use implement;

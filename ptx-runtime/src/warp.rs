@@ -1,0 +1,283 @@
+//! What the 32 lanes of a warp do together: shuffles, votes, matches and reductions.
+//!
+//! The names and signatures are those of `cuda_std::warp`.
+//!
+//! ```
+//! use ptx_runtime::{cpu, warp};
+//!
+//! cpu::launch(1, 32, || {
+//!     let mut sum = warp::lane_id() as f32;
+//!     for step in [16, 8, 4, 2, 1] {
+//!         sum += unsafe { warp::warp_shuffle_xor(u32::MAX, sum, step, 32).0 };
+//!     }
+//!     assert_eq!(sum, 496.0);
+//! });
+//! ```
+//!
+//! # Masks
+//!
+//! A `mask` has a bit for each lane that takes part. The caller's own lane must be in it, and every lane in it that
+//! has not exited must call the same function with the same mask.
+
+use core::hint::assert_unchecked;
+
+use crate::number::{Number, cast, implement};
+use crate::{bf16, f16, ptx};
+
+/// A type that shuffles take. One wider than 32 bits takes a `shfl` for each 32.
+pub trait WarpShuffleValue: Number {}
+
+/// A type that matches take. Floats are compared by their bits.
+pub trait WarpMatchValue: Number {}
+
+/// A type that [`warp_reduce`] takes.
+#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+pub trait WarpReduceValue: Number {}
+
+implement!(WarpShuffleValue for u8, i8, u16, i16, u32, i32, u64, i64, u128, i128, f16, bf16, f32, f64);
+implement!(WarpMatchValue for u32, i32, u64, i64, f32, f64);
+#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+implement!(WarpReduceValue for u32, i32);
+
+/// The thread's index in its warp: `%laneid`.
+///
+/// ```
+/// # use ptx_runtime::{cpu, thread, warp};
+/// cpu::launch(1, 64, || assert_eq!(warp::lane_id(), thread::thread_idx_x() % 32));
+/// ```
+#[inline(always)]
+pub fn lane_id() -> u32 {
+    let lane: u32;
+    ptx! { mov.u32 lane, %laneid; }
+    // SAFETY: a warp has 32 lanes.
+    unsafe { assert_unchecked(lane < 32) };
+    lane
+}
+
+/// The lanes that happen to be running this call together: `activemask`. They may be fewer than took the branch.
+///
+/// ```
+/// # use ptx_runtime::{cpu, warp};
+/// cpu::launch(1, 8, || assert_eq!(warp::activemask(), 0xff));
+/// ```
+#[inline(always)]
+#[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+pub fn activemask() -> u32 {
+    let mask;
+    ptx! { activemask.b32 mask; }
+    mask
+}
+
+/// Waits for the lanes of `mask`, and orders memory accesses among them: `bar.warp.sync`.
+///
+/// ```
+/// # use ptx_runtime::{cpu, shared, warp};
+/// cpu::launch(1, 32, || unsafe {
+///     let (tile, lane) = (shared!([u32; 32]), warp::lane_id());
+///     tile.at(lane as usize).write(lane);
+///     warp::sync_warp(u32::MAX);
+///     assert_eq!(tile.at(31).read(), 31);
+/// });
+/// ```
+///
+/// # Safety
+///
+/// See [Masks](self#masks).
+#[inline(always)]
+#[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+pub unsafe fn sync_warp(mask: u32) {
+    unsafe {
+        ptx! { bar.warp.sync mask; }
+    }
+}
+
+/// `$end` is the last lane of a segment that the shuffle can reach, in the direction that it reads.
+macro_rules! shuffles {
+    ($($(#[$doc:meta])* $name:ident($which:ident) = $mode:ident to $end:literal, $example:literal;)*) => {$(
+        $(#[$doc])*
+        ///
+        /// The warp is split into segments of `width` lanes, which are numbered from 0 in each. The `bool` says whether
+        /// the source was in range; if not, the result is the lane's own `value`.
+        ///
+        /// ```
+        /// # use ptx_runtime::{cpu, warp::*};
+        /// cpu::launch(1, 32, || {
+        ///     let lane = lane_id();
+        #[doc = concat!("    let (value, _) = unsafe { ", stringify!($name), "(u32::MAX, lane, 1, 32) };")]
+        #[doc = concat!("    assert_eq!(value, ", $example, ");")]
+        /// });
+        /// ```
+        ///
+        /// # Panics
+        ///
+        /// Unless `width` is a power of two up to 32.
+        ///
+        /// # Safety
+        ///
+        /// See [Masks](self#masks). The lane that is read must be in `mask` too.
+        #[inline(always)]
+        #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+        pub unsafe fn $name<T: WarpShuffleValue>(mask: u32, value: T, $which: u32, width: u32) -> (T, bool) {
+            assert!(width.is_power_of_two() && width <= 32, "`width` must be a power of two up to 32");
+            let bounds = (32 - width) << 8 | $end;
+            let (sent, mut received, mut in_range) = (cast::<T, u128>(value), 0, false);
+            for shift in (0..T::BITS.div_ceil(32)).map(|word| 32 * word) {
+                let word: u32;
+                unsafe { ptx! { shfl.sync.$mode.b32 word|in_range, (sent >> shift) as u32, $which, bounds, mask; } }
+                received |= u128::from(word) << shift;
+            }
+            (cast(received), in_range)
+        }
+    )*};
+}
+
+shuffles! {
+    /// The `value` of lane `idx % width`: `shfl.sync.idx`.
+    warp_shuffle_idx(idx) = idx to 31, "1";
+    /// The `value` of the lane `delta % 32` below this one: `shfl.sync.up`.
+    warp_shuffle_up(delta) = up to 0, "lane.saturating_sub(1)";
+    /// The `value` of the lane `delta % 32` above this one: `shfl.sync.down`.
+    warp_shuffle_down(delta) = down to 31, "(lane + 1).min(31)";
+    /// The `value` of lane `lane_id() ^ lane_mask % 32`, which may also be in an earlier segment: `shfl.sync.bfly`.
+    warp_shuffle_xor(lane_mask) = bfly to 31, "lane ^ 1";
+}
+
+macro_rules! votes {
+    ($($(#[$doc:meta])* $name:ident -> $result:ty = $mode:ident.$type:ident, $example:literal;)*) => {$(
+        $(#[$doc])*
+        ///
+        /// ```
+        /// # use ptx_runtime::{cpu, warp::*};
+        #[doc = concat!("cpu::launch(1, 32, || assert_eq!(unsafe { ", stringify!($name), "(u32::MAX, lane_id() < 4) }, ", $example, "));")]
+        /// ```
+        ///
+        /// # Safety
+        ///
+        /// See [Masks](self#masks).
+        #[inline(always)]
+        #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+        pub unsafe fn $name(mask: u32, predicate: bool) -> $result {
+            let result;
+            unsafe { ptx! { vote.sync.$mode.$type result, predicate, mask; } }
+            result
+        }
+    )*};
+}
+
+votes! {
+    /// Whether `predicate` holds in all the lanes of `mask`: `vote.sync.all`.
+    warp_vote_all -> bool = all.pred, false;
+    /// Whether `predicate` holds in any lane of `mask`: `vote.sync.any`.
+    warp_vote_any -> bool = any.pred, true;
+    /// The lanes of `mask` in which `predicate` holds: `vote.sync.ballot`.
+    warp_vote_ballot -> u32 = ballot.b32, 15;
+}
+
+/// The lanes of `mask` whose `value` equals this lane's: `match.any.sync`.
+///
+/// ```
+/// # use ptx_runtime::{cpu, warp::*};
+/// cpu::launch(1, 32, || {
+///     let half = lane_id() / 16;
+///     assert_eq!(unsafe { warp_match_any(u32::MAX, half) }, 0xffff << (16 * half));
+/// });
+/// ```
+///
+/// # Safety
+///
+/// See [Masks](self#masks).
+#[inline(always)]
+#[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+pub unsafe fn warp_match_any<T: WarpMatchValue>(mask: u32, value: T) -> u32 {
+    let lanes;
+    match T::BITS {
+        32 => unsafe {
+            ptx! { match.any.sync.b32 lanes, cast::<T, u32>(value), mask; }
+        },
+        _ => unsafe {
+            ptx! { match.any.sync.b64 lanes, cast::<T, u64>(value), mask; }
+        },
+    }
+    lanes
+}
+
+/// The lanes of `mask`, if they all have the same `value`: `match.all.sync`.
+///
+/// ```
+/// # use ptx_runtime::{cpu, warp::*};
+/// cpu::launch(1, 32, || unsafe {
+///     assert_eq!(warp_match_all(u32::MAX, 1.5_f32), Some(u32::MAX));
+///     assert_eq!(warp_match_all(u32::MAX, lane_id()), None);
+/// });
+/// ```
+///
+/// # Safety
+///
+/// See [Masks](self#masks).
+#[inline(always)]
+#[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+pub unsafe fn warp_match_all<T: WarpMatchValue>(mask: u32, value: T) -> Option<u32> {
+    let (lanes, same): (u32, bool);
+    match T::BITS {
+        32 => unsafe {
+            ptx! { match.all.sync.b32 lanes|same, cast::<T, u32>(value), mask; }
+        },
+        _ => unsafe {
+            ptx! { match.all.sync.b64 lanes|same, cast::<T, u64>(value), mask; }
+        },
+    }
+    same.then_some(lanes)
+}
+
+/// How [`warp_reduce`] combines values.
+#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WarpReductionOp {
+    /// The wrapping sum.
+    Add,
+    /// The smallest.
+    Min,
+    /// The largest.
+    Max,
+    /// The bits that are set in all.
+    And,
+    /// The bits that are set in any.
+    Or,
+    /// The bits that are set in an odd number.
+    Xor,
+}
+
+/// Combines the `value` of all the lanes of `mask`, and gives each the result: `redux.sync` (sm_80).
+///
+/// ```
+/// # use ptx_runtime::{cpu, warp::*};
+/// cpu::launch(1, 32, || assert_eq!(unsafe { warp_reduce(u32::MAX, lane_id(), WarpReductionOp::Add) }, 496));
+/// ```
+///
+/// # Safety
+///
+/// See [Masks](self#masks).
+#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+#[inline(always)]
+#[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+pub unsafe fn warp_reduce<T: WarpReduceValue>(mask: u32, value: T, op: WarpReductionOp) -> T {
+    macro_rules! redux {
+        ($op:ident.$type:ident as $rust:ty) => {{
+            let result: $rust;
+            unsafe {
+                ptx! { redux.sync.$op.$type result, cast::<T, $rust>(value), mask; }
+            }
+            cast(result)
+        }};
+    }
+    match op {
+        WarpReductionOp::Add => redux!(add.u32 as u32),
+        WarpReductionOp::Min if T::SIGNED => redux!(min.s32 as i32),
+        WarpReductionOp::Min => redux!(min.u32 as u32),
+        WarpReductionOp::Max if T::SIGNED => redux!(max.s32 as i32),
+        WarpReductionOp::Max => redux!(max.u32 as u32),
+        WarpReductionOp::And => redux!(and.b32 as u32),
+        WarpReductionOp::Or => redux!(or.b32 as u32),
+        WarpReductionOp::Xor => redux!(xor.b32 as u32),
+    }
+}
