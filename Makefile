@@ -1,4 +1,4 @@
-.PHONY: demo test agreement gpu-test gpu-bundle bench lint setup
+.PHONY: demo test agreement gpu-test gpu-bundle bench cycles lint setup
 
 # For gpu-test and gpu-bundle: the packages to take (all by default), and where the bundle goes.
 PACKAGES ?=
@@ -29,6 +29,11 @@ gpu-bundle: setup
 # `make bench ONLY=montgomery` runs the named benchmarks alone.
 bench: setup
 	scripts/with-cuda cargo run --release --package ptx-bench --features gpu -- $(ONLY)
+
+# Measures single instructions again, for the table that `cargo ptx explain` shows.
+cycles: setup
+	table=$$(scripts/with-cuda cargo run --release --package ptx-bench --features gpu --bin cycles) && \
+		echo "$$table" > ptx-build/data/cycles.tsv
 
 # Formatting, clippy for the host and for the GPU, and the docs.
 lint: setup

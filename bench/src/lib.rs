@@ -1,5 +1,6 @@
 //! The benchmarks. Each checks its results, then times us and a baseline in turn.
 
+pub mod cycles;
 #[cfg(feature = "gpu")]
 pub mod gpu;
 pub mod report;

@@ -1,0 +1,12 @@
+//! Builds the benchmarks' kernels, which only the GPU needs.
+
+use ptx_build::Build;
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    if cfg!(feature = "gpu") {
+        let build = |path| Build::new(path, "sm_90a");
+        build("cycles").compile("cycles-short.ptx");
+        build("cycles").features(["long"]).compile("cycles-long.ptx");
+    }
+}
