@@ -22,13 +22,24 @@
 #[doc(hidden)]
 #[path = "private/mod.rs"]
 pub mod __private;
+#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+pub mod cluster;
 pub mod control;
+#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+pub mod cp_async;
 mod macros;
+#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+pub mod mbarrier;
+pub mod memory;
 mod number;
 mod shared_memory;
 pub mod thread;
+#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+pub mod tma;
 mod unroll;
 pub mod warp;
+#[cfg(any(ptx_sm = "90a", ptx_sm = "100f", ptx_sm = "110f", ptx_sm = "120f", not(ptx_sm = "75")))]
+pub mod warpgroup;
 
 pub use half::{bf16, f16};
 /// Makes a function a kernel, whose PTX entry has the function's name. Off the GPU it stays an ordinary function.

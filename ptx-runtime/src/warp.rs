@@ -281,3 +281,19 @@ pub unsafe fn warp_reduce<T: WarpReduceValue>(mask: u32, value: T, op: WarpReduc
         WarpReductionOp::Xor => redux!(xor.b32 as u32),
     }
 }
+
+/// True in one lane of the warp, the same each time: `elect.sync`.
+///
+/// Unlike after `lane_id() == 0`, ptxas knows that one thread runs the branch, and so issues a tensor copy without a loop.
+///
+/// # Safety
+///
+/// Every lane of the warp that has not exited must call it.
+#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+#[inline(always)]
+#[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+pub unsafe fn elect() -> bool {
+    let elected;
+    unsafe { ptx! { elect.sync _|elected, -1; } }
+    elected
+}
