@@ -1,4 +1,4 @@
-.PHONY: demo test agreement gpu-test gpu-bundle bench cycles lint setup
+.PHONY: demo test test-packages agreement gpu-test gpu-bundle bench cycles lint setup
 
 # For gpu-test and gpu-bundle: the packages to take (all by default), and where the bundle goes.
 PACKAGES ?=
@@ -11,9 +11,13 @@ HAS_GPU = $(shell nvidia-smi --list-gpus 2>/dev/null | grep -m 1 '^GPU')
 demo: setup
 	$(if $(HAS_GPU),scripts/with-cuda )cargo run --package ptx-examples --bin demo$(if $(HAS_GPU), --features gpu)
 
-# Every test that needs no GPU.
+# The tests that need no GPU.
 test: setup
 	cargo test --workspace --no-fail-fast
+
+# Follows the quick start in a new project, from the packaged crates and from git.
+test-packages: setup
+	cargo test --package ptx-tests --test packages -- --ignored --test-threads=1
 
 # The whole comparison with ptxas. FAMILY narrows it to some files of the table, or to some opcodes.
 agreement: setup
