@@ -84,6 +84,8 @@ fn nth_one(mask: i128, base: i128, offset: i32) -> Option<i128> {
     let is_one = |position: &i128| mask >> position & 1 == 1;
     let skipped = offset.unsigned_abs().saturating_sub(1) as usize;
     match offset {
+        // The hardware overflows when it negates this.
+        i32::MIN => Some(0),
         _ if base > 31 => None,
         0 => Some(base).filter(is_one),
         1.. => (base..32).filter(is_one).nth(skipped),

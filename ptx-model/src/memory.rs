@@ -91,10 +91,13 @@ pub(crate) struct Place {
     pub is_shared: bool,
 }
 
-/// Stable Rust has no 128-bit atomics, so those accesses take turns.
-static WIDE_ATOMICS: Mutex<()> = Mutex::new(());
+/// Stable Rust has no 128-bit atomics, so such accesses to one address take turns.
+fn wide_lock(address: usize) -> &'static Mutex<()> {
+    static LOCKS: [Mutex<()>; 4093] = [const { Mutex::new(()) }; _];
+    &LOCKS[address / 16 % LOCKS.len()]
+}
 
-/// Evaluates `$narrow` with `$atomic` as an element's atomic integer, or `$wide` under the lock.
+/// Evaluates `$narrow` with `$atomic` as an element's atomic integer, or `$wide` under its lock.
 macro_rules! atomically {
     ($place:ident[$index:ident], |$atomic:ident| $narrow:expr, $wide:expr) => {
         atomically!($place, $index, $atomic, $narrow, $wide, 1 AtomicU8 2 AtomicU16 4 AtomicU32 8 AtomicU64)
@@ -107,7 +110,7 @@ macro_rules! atomically {
                 i128::from($narrow)
             })*
             _ => {
-                let _turn = WIDE_ATOMICS.lock().unwrap_or_else(PoisonError::into_inner);
+                let _turn = wide_lock($place.element($index).addr()).lock().unwrap_or_else(PoisonError::into_inner);
                 $wide
             }
         }

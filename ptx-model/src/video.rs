@@ -1,7 +1,10 @@
 //! Video instructions: arithmetic on parts of 32-bit registers.
+//!
+//! ptxas builds the scalar ones from other instructions, and their results depart from the manual as noted here.
 
 use ptx_isa::Kind;
 
+use crate::atomic::integer_operation;
 use crate::compare::relation;
 use crate::instruction::{Instruction, Port};
 use crate::semantics::{Semantics, element, extend, saturate};
@@ -67,12 +70,29 @@ fn digits(port: &Port) -> Option<Vec<u32>> {
 
 fn scalar(instruction: &Instruction, operation: Operation) -> Semantics {
     let [d, a, b] = [&instruction.outputs[0], &instruction.inputs[0], &instruction.inputs[1]].map(Part::of);
-    let sat = instruction.has("sat");
-    let second = instruction.find(&["add", "min", "max"]).and_then(crate::atomic::integer_operation);
+    let opcode = instruction.opcode();
+    let (sat, shifts) = (instruction.has("sat"), matches!(opcode, "vshl" | "vshr"));
+    let limit = move |result: i128| match (d.bits, d.signed) {
+        _ if !sat => result,
+        _ if shifts => saturate(extend(result, 34, true), 32, d.signed),
+        (32, true) => saturate(result, 32, true),
+        // A result that is too large wraps.
+        (32, false) => result.max(0),
+        // A negative result counts as too large.
+        _ => saturate(extend(result, 64, false), d.bits, d.signed),
+    };
+    let second = instruction.find(&["add", "min", "max"]).and_then(integer_operation);
+    // The second operation works on 64 bits, of which some results bring only 32, sign-extended.
+    let kept = if matches!(opcode, "vadd" | "vsub") || shifts && sat { 32 } else { 64 };
+    let signed = instruction.types[0].kind == Kind::Signed;
     Semantics::ternary(move |x, y, c| {
-        let result = operation(a.read(x), b.read(y));
-        let result = if sat { saturate(result, d.bits, d.signed) } else { result };
-        second.map_or_else(|| d.merge(result, c), |second| second(result, c))
+        let result = limit(operation(a.read(x), b.read(y)));
+        match second {
+            Some(second) => second(extend(extend(result, kept, true), 64, signed), extend(c, 32, signed)),
+            // `.h1` takes the result's own upper half.
+            None if (d.bits, d.index) == (16, 1) => d.merge(result >> 16, c),
+            None => d.merge(result, c),
+        }
     })
 }
 
@@ -84,9 +104,11 @@ fn multiply_add(instruction: &Instruction) -> Semantics {
     let (plus, sat) = (i128::from(instruction.has("po")), instruction.has("sat"));
     let shift = instruction.words.iter().find_map(|word| word.strip_prefix("shr")?.parse().ok()).unwrap_or(0_u32);
     Semantics::ternary(move |x, y, c| {
-        let (product, c) = (a.read(x) * b.read(y), extend(c, 32, signed));
-        let sum = if negate_product { -product } else { product } + if negate_c { -c } else { c } + plus;
-        if sat { saturate(sum >> shift, 32, signed) } else { sum >> shift }
+        // Whole words count as signed, whatever their types say.
+        let [a, b, c] = [a.read(x), b.read(y), c].map(|word| extend(word, 32, true));
+        let sum = if negate_product { -a * b } else { a * b } + if negate_c { -c } else { c } + plus;
+        let scaled = extend(extend(sum, 64, signed) >> shift, 64, true);
+        if sat { saturate(scaled, 32, signed) } else { scaled }
     })
 }
 
