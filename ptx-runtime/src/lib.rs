@@ -27,6 +27,8 @@ pub mod cluster;
 pub mod control;
 #[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
 pub mod cp_async;
+#[cfg(not(target_arch = "nvptx64"))]
+pub mod cpu;
 mod macros;
 #[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
 pub mod mbarrier;

@@ -1,0 +1,88 @@
+//! Launches kernels on the CPU, for tests. This module doesn't exist on the GPU.
+//!
+//! ```
+//! use ptx_runtime::{cpu, kernel, ptx, shared};
+//!
+//! /// Reverses 64 words in place.
+//! #[kernel]
+//! pub unsafe fn reverse(words: *mut u32) {
+//!     let tile = shared!([u32; 64]);
+//!     let t: u32;
+//!     unsafe {
+//!         ptx! { mov.u32 t, %tid.x; }
+//!         tile.at(t as usize).write(*words.add(t as usize));
+//!         ptx! { bar.sync 0; }
+//!         *words.add(t as usize) = tile.at(63 - t as usize).read();
+//!     }
+//! }
+//!
+//! let mut words: Vec<u32> = (0..64).collect();
+//! let pointer = words.as_mut_ptr();
+//! cpu::launch(1, 64, || unsafe { reverse(pointer) });
+//! assert!(words.into_iter().eq((0..64).rev()));
+//! ```
+//!
+//! The grid's threads take turns on the calling thread, in the same order every time. A turn ends at a barrier, a warp
+//! collective, an `atom`, a volatile or ordered load, a fence or a `nanosleep`. So a thread that waits for another must
+//! use one of those: a loop around Rust's own `read_volatile` or atomics never lets the other run.
+
+use ptx_model::Geometry;
+
+/// The size of a grid or a block: `x`, `(x, y)` or `(x, y, z)`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dim([u32; 3]);
+
+impl From<u32> for Dim {
+    fn from(x: u32) -> Self {
+        Self([x, 1, 1])
+    }
+}
+
+impl From<(u32, u32)> for Dim {
+    fn from((x, y): (u32, u32)) -> Self {
+        Self([x, y, 1])
+    }
+}
+
+impl From<(u32, u32, u32)> for Dim {
+    fn from((x, y, z): (u32, u32, u32)) -> Self {
+        Self([x, y, z])
+    }
+}
+
+/// Calls `kernel` once as each thread of a `grid` of blocks, and returns when all have ended.
+///
+/// # Panics
+///
+/// If no GPU could launch these sizes, or if a thread panics. A thread does so, naming itself and the cause, where a GPU
+/// would hang, fault or give an undefined result:
+///
+/// - at a barrier that some threads never reach;
+/// - at a warp collective when a lane is missing from the mask, or a lane of the mask never comes;
+/// - at a shared access that is out of bounds, and at any access that is misaligned;
+/// - when all threads spin on memory that doesn't change;
+/// - at `trap`, and at an instruction that has no model.
+#[track_caller]
+pub fn launch(grid: impl Into<Dim>, block: impl Into<Dim>, kernel: impl Fn()) {
+    launch_with_shared(grid, block, 0, kernel);
+}
+
+/// As [`launch`], with `bytes` of [`dynamic_shared`](crate::dynamic_shared) memory for each block.
+///
+/// ```
+/// use ptx_runtime::{cpu, dynamic_shared};
+///
+/// cpu::launch_with_shared((2, 2), 1, 1024, || unsafe {
+///     let last = dynamic_shared::<u32>().add(255);
+///     last.write(7);
+///     assert_eq!(last.read(), 7);
+/// });
+/// ```
+///
+/// # Panics
+///
+/// As [`launch`] does.
+#[track_caller]
+pub fn launch_with_shared(grid: impl Into<Dim>, block: impl Into<Dim>, bytes: usize, kernel: impl Fn()) {
+    ptx_model::launch(Geometry { grid: grid.into().0, block: block.into().0, dynamic_shared: bytes }, &kernel);
+}
