@@ -5,6 +5,10 @@ PACKAGES ?=
 OUT ?= target/gpu-bundle
 
 GPU_TESTS = $(if $(PACKAGES),$(addprefix --package=,$(PACKAGES)),--workspace) --features gpu --test 'gpu*'
+# The model answers billions of inputs in its GPU test, so it is optimised there.
+ifneq ($(if $(PACKAGES),$(filter ptx-model-tests,$(PACKAGES)),all),)
+GPU_TESTS += $(patsubst %,--config profile.dev.package.%.opt-level=3,ptx-model ptx-model-tests rustc_apfloat)
+endif
 HAS_GPU = $(shell nvidia-smi --list-gpus 2>/dev/null | grep -m 1 '^GPU')
 
 # Builds the examples to PTX, assembles them, and runs them on the CPU model and on the GPU if there is one.
