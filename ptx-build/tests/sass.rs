@@ -5,7 +5,7 @@ mod support;
 use std::fs::{self, File};
 use std::process::Command;
 
-use ptx_tests::{CudaTool, assemble};
+use ptx_tests::{CudaTool, Scratch, assemble};
 use support::{SEVEN, assert_has, cargo_ptx, cargo_ptx_in, exits, raw_crate};
 
 /// What `cargo ptx sass` prints for a file that holds `input`, with runs of spaces closed up.
@@ -205,4 +205,22 @@ fn standard_input_is_read_and_other_text_is_refused() {
         assert_eq!(piped(1, text).1, "error: there is no machine code to show\n");
     }
     assert_has(&piped(1, "\0\0\0").1, &["neither UTF-8 text nor CUDA machine code"]);
+}
+
+#[test]
+fn blocks_and_wrappers_are_shown_under_their_own_lines() {
+    let source = "use ptx_runtime::{kernel, ptx, shared, thread};
+        #[kernel(max_threads = 64)]
+        pub unsafe fn count(p: &mut u32) {
+            let tile = shared!([u32; 64]);
+            unsafe { tile.at(thread::thread_idx_x() as usize).write(*p) };
+            thread::sync_threads();
+            let word = unsafe { tile.at(1).read() };
+            ptx! { popc.b32 *p, word; }
+        }";
+    let (listing, _) = exits(0, &mut cargo_ptx_in(&Scratch::new("with-wrappers", source), "sass"));
+    let heading = |opcode| listing.split_once(opcode).unwrap().0.lines().rfind(|line| !line.starts_with(' ')).unwrap();
+    assert_has(&listing, &["256 bytes of shared memory"]);
+    assert_eq!(heading("POPC"), "src/lib.rs:8  ptx! { popc.b32 *p, word; }");
+    assert_has(heading("BAR"), &["ptx-runtime/src/", "bar"]);
 }

@@ -34,6 +34,8 @@
 ///
 /// The project's `docs/language.md` describes the whole language.
 #[macro_export]
+// Line information then names the wrapper that holds a block, and not this macro.
+#[collapse_debuginfo(yes)]
 macro_rules! ptx {
     ($($body:tt)*) => {
         $crate::__private::ptx! { $crate { $($body)* } }
