@@ -28,3 +28,7 @@ macro_rules! each_family {
         );
     };
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/testing.md")]
+mod manual {}
