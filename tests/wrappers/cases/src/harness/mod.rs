@@ -1,0 +1,19 @@
+//! What the cases are made of.
+
+#[macro_use]
+mod macros;
+mod value;
+
+pub use value::{Thread, Uniform, Value};
+
+host! {
+    mod case;
+    mod compare;
+    mod device;
+    mod sample;
+
+    pub use case::{Case, Claim, cases};
+    pub use compare::{Expected, accept, compare};
+    pub use device::{Buffer, Cpu, Device, Launch};
+    pub use sample::{Sample, Sampler, samples};
+}

@@ -1,0 +1,15 @@
+//! The wrappers' test cases, a file for each module. `case!` and `kernel_case!`, in `harness/macros.rs`, declare them.
+//!
+//! Built for the GPU, this crate is the kernels. Built for the host, it is those on the CPU model, and their references.
+
+#![cfg_attr(target_arch = "nvptx64", no_std, feature(abi_ptx))]
+// inventory names a system that this compiler may not know.
+#![allow(unexpected_cfgs)]
+// A case's reference uses what its kernel doesn't.
+#![cfg_attr(target_arch = "nvptx64", allow(dead_code, unused_imports, unused_macros))]
+
+#[macro_use]
+pub mod harness;
+
+mod control;
+mod warp;

@@ -1,0 +1,125 @@
+//! Runs the cases on a Hopper GPU. `CASES=bits` narrows them.
+//!
+//! A fault spoils CUDA for the whole process, and some cases fault on purpose. So the cases run in a child process, and
+//! another takes over after each fault.
+
+use std::cell::Cell;
+use std::ffi::c_void;
+use std::process::{self, Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{env, ptr};
+
+use cust::prelude::*;
+use cust::sys::{self, CUresult};
+use ptx_wrapper_cases::harness::{Device, Launch, cases};
+
+const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/cases.ptx"));
+/// Tells a child which case to start from.
+const FIRST: &str = "FIRST_CASE";
+const PASSED: &str = "case passed";
+const PATIENCE: Duration = Duration::from_secs(5);
+
+#[test]
+fn results_on_the_gpu() {
+    if let Ok(first) = env::var(FIRST) {
+        run_until_a_fault(first.parse().unwrap());
+    }
+    let (cases, mut next, mut failed) = (cases(), 0, Vec::new());
+    while next < cases.len() {
+        let mut child = Command::new(env::current_exe().unwrap());
+        let output = child.arg("--nocapture").env(FIRST, next.to_string()).stderr(Stdio::inherit()).output().unwrap();
+        let printed = String::from_utf8_lossy(&output.stdout);
+        assert!(printed.contains("GPU ready"), "the cases can't be loaded on a GPU");
+        next += printed.matches(PASSED).count();
+        failed.extend(printed.lines().filter_map(|line| line.strip_prefix("case failed: ")).map(String::from));
+        next += printed.matches("case failed: ").count();
+        if !output.status.success() {
+            failed.push(cases[next].path());
+            next += 1;
+        }
+    }
+    assert!(failed.is_empty(), "of {} cases, these fail: {failed:#?}", cases.len());
+    println!("{} cases pass", cases.len());
+}
+
+fn run_until_a_fault(first: usize) -> ! {
+    let _context = cust::quick_init().expect("there is a GPU");
+    let gpu = Gpu { module: Module::from_ptx(PTX, &[]).expect("the GPU takes sm_90a"), faulted: Cell::new(false) };
+    println!("GPU ready");
+    for case in &cases()[first..] {
+        match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| (case.run)(&gpu))) {
+            Ok(()) => println!("{PASSED}"),
+            Err(_) => {
+                eprintln!("FAILED {}", case.path());
+                println!("case failed: {}", case.path());
+            }
+        }
+        if gpu.faulted.get() {
+            break;
+        }
+    }
+    process::exit(0)
+}
+
+struct Gpu {
+    module: Module,
+    faulted: Cell<bool>,
+}
+
+impl Gpu {
+    fn check(&self, result: CUresult) -> Result<(), String> {
+        self.faulted.set(self.faulted.get() || result != CUresult::CUDA_SUCCESS);
+        if result == CUresult::CUDA_SUCCESS { Ok(()) } else { Err(format!("{result:?}")) }
+    }
+}
+
+impl Device for Gpu {
+    fn is_gpu(&self) -> bool {
+        true
+    }
+
+    unsafe fn upload(&self, from: *const u8, bytes: usize) -> *mut u8 {
+        let mut address = 0;
+        self.check(unsafe { sys::cuMemAlloc_v2(&mut address, bytes.max(1)) }).unwrap();
+        self.check(unsafe { sys::cuMemcpyHtoD_v2(address, from.cast(), bytes) }).unwrap();
+        address as *mut u8
+    }
+
+    unsafe fn download(&self, from: *const u8, to: *mut u8, bytes: usize) {
+        self.check(unsafe { sys::cuMemcpyDtoH_v2(to.cast(), from as u64, bytes) }).unwrap();
+    }
+
+    fn launch(&self, name: &str, sizes: Launch, arguments: &[*const c_void], _: &dyn Fn()) -> Result<(), String> {
+        let function = self.module.get_function(name).expect("the module has the kernel").to_raw();
+        let Launch { grid: [gx, gy, gz], block: [bx, by, bz], shared } = sizes;
+        let (stream, arguments) = (ptr::null_mut(), arguments.as_ptr().cast_mut().cast());
+        unsafe {
+            let most_shared = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            self.check(sys::cuFuncSetAttribute(function, most_shared, shared as i32))?;
+            self.check(sys::cuLaunchKernel(
+                function,
+                gx,
+                gy,
+                gz,
+                bx,
+                by,
+                bz,
+                shared,
+                stream,
+                arguments,
+                ptr::null_mut(),
+            ))?;
+        }
+        let start = Instant::now();
+        loop {
+            match unsafe { sys::cuStreamQuery(stream) } {
+                CUresult::CUDA_ERROR_NOT_READY if start.elapsed() < PATIENCE => std::thread::yield_now(),
+                CUresult::CUDA_ERROR_NOT_READY => {
+                    eprintln!("`{name}` hangs");
+                    process::abort();
+                }
+                result => return self.check(result),
+            }
+        }
+    }
+}

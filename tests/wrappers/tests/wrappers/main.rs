@@ -1,0 +1,21 @@
+//! Everything about the wrappers that needs no GPU. `CASES=bits` narrows the cases, and the wrappers that must have one.
+
+mod coverage;
+mod instructions;
+mod public_api;
+
+use std::panic::catch_unwind;
+
+use ptx_wrapper_cases::harness::{Cpu, cases};
+
+#[test]
+fn results_on_the_cpu_model() {
+    let modelled = cases().into_iter().filter(|case| !case.needs_gpu);
+    let failed = modelled.filter(|case| {
+        let failed = catch_unwind(|| (case.run)(&Cpu)).is_err();
+        println!("{} {}", if failed { "FAILED" } else { "ok" }, case.path());
+        failed
+    });
+    let failed: Vec<_> = failed.map(|case| case.path()).collect();
+    assert!(failed.is_empty(), "these cases fail: {failed:#?}");
+}
