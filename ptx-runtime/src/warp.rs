@@ -294,6 +294,8 @@ pub unsafe fn warp_reduce<T: WarpReduceValue>(mask: u32, value: T, op: WarpReduc
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
 pub unsafe fn elect() -> bool {
     let elected;
-    unsafe { ptx! { elect.sync _|elected, -1; } }
+    unsafe {
+        ptx! { elect.sync _|elected, -1; }
+    }
     elected
 }

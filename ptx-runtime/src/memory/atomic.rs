@@ -157,12 +157,14 @@ macro_rules! put {
 
 /// Adds, wrapping if `T` is an integer: `atom.add`.
 ///
+/// In global memory, `f32` subnormals are flushed to zero.
+///
 /// # Safety
 ///
 /// See [`Location`].
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-pub unsafe fn atomic_add<T: Atomic>(at: impl Location<T>, value: T, scope: Scope) -> T {
+pub unsafe fn atomic_add<T: Atomic, At: Location<T>>(at: At, value: T, scope: Scope) -> T {
     match T::KIND {
         Kind::U32 | Kind::S32 => fetch!(atom.add.u32 as u32, at, value; scope),
         Kind::U64 | Kind::S64 => fetch!(atom.add.u64 as u64, at, value; scope),
@@ -178,7 +180,7 @@ pub unsafe fn atomic_add<T: Atomic>(at: impl Location<T>, value: T, scope: Scope
 /// See [`Location`].
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-pub unsafe fn atomic_min<T: AtomicInteger>(at: impl Location<T>, value: T, scope: Scope) -> T {
+pub unsafe fn atomic_min<T: AtomicInteger, At: Location<T>>(at: At, value: T, scope: Scope) -> T {
     compare!(min, at, value; scope)
 }
 
@@ -189,7 +191,7 @@ pub unsafe fn atomic_min<T: AtomicInteger>(at: impl Location<T>, value: T, scope
 /// See [`Location`].
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-pub unsafe fn atomic_max<T: AtomicInteger>(at: impl Location<T>, value: T, scope: Scope) -> T {
+pub unsafe fn atomic_max<T: AtomicInteger, At: Location<T>>(at: At, value: T, scope: Scope) -> T {
     compare!(max, at, value; scope)
 }
 
@@ -200,7 +202,7 @@ pub unsafe fn atomic_max<T: AtomicInteger>(at: impl Location<T>, value: T, scope
 /// See [`Location`].
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-pub unsafe fn atomic_and<T: AtomicInteger>(at: impl Location<T>, value: T, scope: Scope) -> T {
+pub unsafe fn atomic_and<T: AtomicInteger, At: Location<T>>(at: At, value: T, scope: Scope) -> T {
     fetch!(atom.and, at, value; scope)
 }
 
@@ -211,7 +213,7 @@ pub unsafe fn atomic_and<T: AtomicInteger>(at: impl Location<T>, value: T, scope
 /// See [`Location`].
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-pub unsafe fn atomic_or<T: AtomicInteger>(at: impl Location<T>, value: T, scope: Scope) -> T {
+pub unsafe fn atomic_or<T: AtomicInteger, At: Location<T>>(at: At, value: T, scope: Scope) -> T {
     fetch!(atom.or, at, value; scope)
 }
 
@@ -222,7 +224,7 @@ pub unsafe fn atomic_or<T: AtomicInteger>(at: impl Location<T>, value: T, scope:
 /// See [`Location`].
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-pub unsafe fn atomic_xor<T: AtomicInteger>(at: impl Location<T>, value: T, scope: Scope) -> T {
+pub unsafe fn atomic_xor<T: AtomicInteger, At: Location<T>>(at: At, value: T, scope: Scope) -> T {
     fetch!(atom.xor, at, value; scope)
 }
 
@@ -233,7 +235,7 @@ pub unsafe fn atomic_xor<T: AtomicInteger>(at: impl Location<T>, value: T, scope
 /// See [`Location`].
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-pub unsafe fn atomic_increment(at: impl Location<u32>, last: u32, scope: Scope) -> u32 {
+pub unsafe fn atomic_increment<At: Location<u32>>(at: At, last: u32, scope: Scope) -> u32 {
     fetch!(atom.inc.u32 as u32, at, last; scope)
 }
 
@@ -244,7 +246,7 @@ pub unsafe fn atomic_increment(at: impl Location<u32>, last: u32, scope: Scope) 
 /// See [`Location`].
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-pub unsafe fn atomic_decrement(at: impl Location<u32>, last: u32, scope: Scope) -> u32 {
+pub unsafe fn atomic_decrement<At: Location<u32>>(at: At, last: u32, scope: Scope) -> u32 {
     fetch!(atom.dec.u32 as u32, at, last; scope)
 }
 
@@ -255,7 +257,7 @@ pub unsafe fn atomic_decrement(at: impl Location<u32>, last: u32, scope: Scope) 
 /// See [`Location`].
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-pub unsafe fn atomic_swap<T: Atomic>(at: impl Location<T>, value: T, scope: Scope) -> T {
+pub unsafe fn atomic_swap<T: Atomic, At: Location<T>>(at: At, value: T, scope: Scope) -> T {
     fetch!(atom.exch, at, value; scope)
 }
 
@@ -266,7 +268,7 @@ pub unsafe fn atomic_swap<T: Atomic>(at: impl Location<T>, value: T, scope: Scop
 /// See [`Location`].
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-pub unsafe fn atomic_compare_and_swap<T: Atomic>(at: impl Location<T>, expected: T, new: T, scope: Scope) -> T {
+pub unsafe fn atomic_compare_and_swap<T: Atomic, At: Location<T>>(at: At, expected: T, new: T, scope: Scope) -> T {
     fetch!(atom.cas, at, expected, new; scope)
 }
 
@@ -277,7 +279,7 @@ pub unsafe fn atomic_compare_and_swap<T: Atomic>(at: impl Location<T>, expected:
 /// See [`Location`].
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-pub unsafe fn load_relaxed<T: Atomic>(at: impl Location<T>, scope: Scope) -> T {
+pub unsafe fn load_relaxed<T: Atomic, At: Location<T>>(at: At, scope: Scope) -> T {
     fetch!(ld.relaxed, at; scope)
 }
 
@@ -288,7 +290,7 @@ pub unsafe fn load_relaxed<T: Atomic>(at: impl Location<T>, scope: Scope) -> T {
 /// See [`Location`].
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-pub unsafe fn load_acquire<T: Atomic>(at: impl Location<T>, scope: Scope) -> T {
+pub unsafe fn load_acquire<T: Atomic, At: Location<T>>(at: At, scope: Scope) -> T {
     fetch!(ld.acquire, at; scope)
 }
 
@@ -299,7 +301,7 @@ pub unsafe fn load_acquire<T: Atomic>(at: impl Location<T>, scope: Scope) -> T {
 /// See [`Location`].
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-pub unsafe fn store_relaxed<T: Atomic>(at: impl Location<T>, value: T, scope: Scope) {
+pub unsafe fn store_relaxed<T: Atomic, At: Location<T>>(at: At, value: T, scope: Scope) {
     put!(st.relaxed, at, value; scope)
 }
 
@@ -310,6 +312,6 @@ pub unsafe fn store_relaxed<T: Atomic>(at: impl Location<T>, value: T, scope: Sc
 /// See [`Location`].
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-pub unsafe fn store_release<T: Atomic>(at: impl Location<T>, value: T, scope: Scope) {
+pub unsafe fn store_release<T: Atomic, At: Location<T>>(at: At, value: T, scope: Scope) {
     put!(st.release, at, value; scope)
 }
