@@ -29,6 +29,7 @@ pub mod control;
 pub mod cp_async;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod cpu;
+pub mod float;
 mod macros;
 #[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
 pub mod mbarrier;
