@@ -22,6 +22,8 @@
 #[doc(hidden)]
 #[path = "private/mod.rs"]
 pub mod __private;
+pub mod bits;
+pub mod carry;
 #[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
 pub mod cluster;
 pub mod control;
@@ -30,12 +32,14 @@ pub mod cp_async;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod cpu;
 pub mod float;
+pub mod int;
 mod macros;
 #[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
 pub mod mbarrier;
 pub mod memory;
 mod number;
 mod shared_memory;
+pub mod special;
 pub mod thread;
 #[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
 pub mod tma;

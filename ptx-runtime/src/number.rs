@@ -31,3 +31,25 @@ macro_rules! implement {
     ($trait:ident for $($type:ty),*) => { $(impl $trait for $type {})* };
 }
 pub(crate) use implement;
+
+/// Defines wrappers of three `u32`s, each with a doc example from its arguments and result.
+macro_rules! ternary {
+    ($(
+        $(#[$doc:meta])*
+        $name:ident($a:ident, $b:ident, $c:ident) = [$($mnemonic:tt)+], $arguments:tt => $result:literal;
+    )*) => {$(
+        $(#[$doc])*
+        ///
+        /// ```
+        #[doc = concat!("# use ", module_path!(), "::*;")]
+        #[doc = concat!("assert_eq!(", stringify!($name), stringify!($arguments), ", ", stringify!($result), ");")]
+        /// ```
+        #[inline(always)]
+        pub fn $name($a: u32, $b: u32, $c: u32) -> u32 {
+            let result;
+            $crate::ptx! { $($mnemonic)+ result, $a, $b, $c; }
+            result
+        }
+    )*};
+}
+pub(crate) use ternary;

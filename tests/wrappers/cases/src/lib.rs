@@ -11,5 +11,11 @@
 #[macro_use]
 pub mod harness;
 
+mod bits;
+mod carry;
 mod control;
+mod int;
+mod kernel_support;
+mod special;
+mod thread;
 mod warp;

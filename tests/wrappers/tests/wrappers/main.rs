@@ -1,5 +1,6 @@
 //! Everything about the wrappers that needs no GPU. `CASES=bits` narrows the cases, and the wrappers that must have one.
 
+mod carry_chains;
 mod coverage;
 mod instructions;
 mod public_api;

@@ -4,7 +4,7 @@ use std::alloc::{Layout, alloc};
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use ptx_model::Geometry;
+use ptx_runtime::cpu;
 
 /// Memory, and a way to run kernels.
 pub trait Device {
@@ -111,8 +111,8 @@ impl Device for Cpu {
     }
 
     fn launch(&self, name: &str, sizes: Launch, _: &[*const c_void], on_cpu: &dyn Fn()) -> Result<(), String> {
-        let geometry = Geometry { grid: sizes.grid, block: sizes.block, dynamic_shared: sizes.shared as usize };
-        catch_unwind(AssertUnwindSafe(|| ptx_model::launch(geometry, on_cpu)))
+        let [grid, block] = [sizes.grid, sizes.block].map(<(u32, u32, u32)>::from);
+        catch_unwind(AssertUnwindSafe(|| cpu::launch_with_shared(grid, block, sizes.shared as usize, on_cpu)))
             .map_err(|_| format!("`{name}` panicked"))
     }
 }
