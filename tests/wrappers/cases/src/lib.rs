@@ -14,6 +14,7 @@ pub mod harness;
 mod bits;
 mod carry;
 mod control;
+mod float;
 mod int;
 mod kernel_support;
 mod special;
