@@ -60,7 +60,7 @@ host! {
         move |got| is_near(got, exact, error)
     }
 
-    fn fp8<T: Float>(a: f32) -> u8 where Single: FloatConvert<T>, T: FloatConvert<Single> {
+    fn fp8<T: FloatConvert<Single>>(a: f32) -> u8 where Single: FloatConvert<T> {
         let largest = f32::hard(T::largest().convert(&mut false).value);
         let rounded: T = a.clamp(-largest, largest).soft().convert(&mut false).value;
         if a.is_nan() { 0x7f } else { rounded.to_bits() as u8 }
@@ -113,7 +113,8 @@ case!(float_sqrt, |a: T| each_way!(round => float::sqrt::<T>(a, round)) => {
 
 case!(fast_rcp, |a: f32| float::fast_rcp(a) => accept(relative(1.0 / flush(a), -23)); "rcp.approx.ftz.f32");
 case!(fast_sqrt, |a: f32| float::fast_sqrt(a) => accept(relative(flush(a).sqrt(), -23)); "sqrt.approx.ftz.f32");
-case!(fast_rsqrt, |a: f32| float::fast_rsqrt(a) => accept(relative(1.0 / flush(a).sqrt(), -22)); "rsqrt.approx.ftz.f32");
+case!(fast_rsqrt, |a: f32| float::fast_rsqrt(a) => accept(relative(1.0 / flush(a).sqrt(), -22));
+    "rsqrt.approx.ftz.f32");
 case!(fast_exp2, |a: f32| float::fast_exp2(a) => accept(relative(flush(a).exp2(), -22)); "ex2.approx.ftz.f32");
 case!(fast_tanh, |a: f32| float::fast_tanh(a) => accept(relative(f64::from(a).tanh(), -11)); "tanh.approx.f32");
 case!(fast_div, |a: f32, b: f32| float::fast_div(a, b) => {
@@ -126,9 +127,11 @@ case!(fast_log2, |a: f32| float::fast_log2(a) => {
 }; "lg2.approx.ftz.f32");
 // The angles run from -2π to 2π.
 case!(fast_sin, |step: i16| float::fast_sin(f32::from(step) / 5216.0)
-    => accept(move |got: f32| is_near(got, f64::from(f32::from(step) / 5216.0).sin(), 2_f64.powi(-20))); "sin.approx.ftz.f32");
+    => accept(move |got: f32| is_near(got, f64::from(f32::from(step) / 5216.0).sin(), 2_f64.powi(-20)));
+    "sin.approx.ftz.f32");
 case!(fast_cos, |step: i16| float::fast_cos(f32::from(step) / 5216.0)
-    => accept(move |got: f32| is_near(got, f64::from(f32::from(step) / 5216.0).cos(), 2_f64.powi(-20))); "cos.approx.ftz.f32");
+    => accept(move |got: f32| is_near(got, f64::from(f32::from(step) / 5216.0).cos(), 2_f64.powi(-20)));
+    "cos.approx.ftz.f32");
 
 case!(convert_f64, |a: f64| each_way!(round => float::convert::<f32, f64>(a, round))
     => soft_each_way::<f32>(|mode| a.soft().convert_r(mode, &mut false)); modes!("cvt" "f32.f64"));
