@@ -97,6 +97,16 @@ impl RustSlot {
         Self { marker, accepted, ty, wider: false, len: None, space: Some(space) }
     }
 
+    /// The slot for a constant that becomes an immediate of type `ty`. Its value is checked, so any integer type will do.
+    pub(crate) fn constant(ty: Type) -> Self {
+        let (marker, accepted) = match (ty.kind, ty.bits) {
+            (Kind::Bits, 32) => ("Immediate32", "an integer or `f32` constant"),
+            (Kind::Bits, 64) => ("Immediate64", "an integer or `f64` constant"),
+            _ => ("Immediate", "an integer constant"),
+        };
+        Self { marker, accepted, ty, wider: false, len: None, space: None }
+    }
+
     /// The letter that CUDA C gives a register for this slot. A predicate has none.
     pub fn constraint(&self) -> Option<char> {
         match (self.ty.kind, self.ty.bits) {

@@ -29,7 +29,7 @@ fn rewrite(stream: TokenStream, depth: usize) -> Result<Option<TokenStream>> {
                 output.extend([
                     first.clone(),
                     bang.clone(),
-                    group(Delimiter::Brace, body[..end].iter().cloned().collect(), open.span()),
+                    group(Delimiter::Brace, keep_precedence(&body[..end]), open.span()),
                 ]);
                 (rest, changed) = (&body[end + 1..], true);
             }

@@ -5,10 +5,10 @@
 use std::collections::HashSet;
 
 use proc_macro2::{Ident, Literal, Punct, Spacing, Span, TokenStream};
-use ptx_isa::Kind;
 use quote::quote_spanned;
 
 use super::{local, ours};
+use crate::RustSlot;
 use crate::block::{Block, Constant, RustOperand, TypeCheck};
 use crate::error::Range;
 use crate::syntax::Name;
@@ -67,14 +67,22 @@ pub(super) fn placeholder(block: &Block) -> TokenStream {
 
 /// A constant's value, as a constant expression of type `i128`.
 pub(super) fn constant_value(private: &TokenStream, constant: &Constant) -> TokenStream {
+    let name = constant_name(constant);
+    evaluate(private, constant, &ours!(#private::Immediate::of(&#name).settle()))
+}
+
+fn constant_name(constant: &Constant) -> Ident {
+    Ident::new("ptx_constant", constant.expression.term.range.first)
+}
+
+/// `settle` makes an untyped literal an `i128`. It needs methods that aren't `const`, so it goes in an unused closure.
+fn evaluate(private: &TokenStream, constant: &Constant, settle: &TokenStream) -> TokenStream {
     let (value, sign) = (constant.expression.value(), constant.negative.then(|| ours!(-)));
-    let float_bits = Literal::u32_unsuffixed(if constant.ty.kind == Kind::Bits { constant.ty.bits } else { 0 });
-    let name = Ident::new("ptx_constant", constant.expression.term.range.first);
-    // The closure never runs. It is there to make an untyped literal an `i128`, with a method that isn't `const`.
+    let name = constant_name(constant);
     ours!({
         let #name = #value;
-        let _ = || { #private::Immediate::of(&#name).settle(); };
-        #sign #private::immediate::<#float_bits, _>(#name)
+        let _ = || { #settle; };
+        #sign #private::immediate!(#name)
     })
 }
 
@@ -110,7 +118,10 @@ impl Builder<'_> {
 
     /// Evaluates a constant outside our `unsafe`, and checks its range.
     fn check_constant(&mut self, constant: &Constant) {
-        let (private, value) = (self.private, constant_value(self.private, constant));
+        let (position, range) = (constant.position.clone(), constant.expression.term.range);
+        let check =
+            self.read(&TypeCheck { slot: RustSlot::constant(constant.ty), position, range }, &constant_name(constant));
+        let (private, value) = (self.private, evaluate(self.private, constant, &check));
         let runs = constant.legal.0.iter().map(|run| {
             let [first, last, step] = [run.0, run.1, run.2].map(Literal::i128_unsuffixed);
             ours!((#first, #last, #step))
@@ -142,7 +153,7 @@ impl Builder<'_> {
         for held in &block.held {
             let (private, place) = (self.private, held.expression.build(&mut |part| self.hoist(part)));
             let borrow = quote_spanned!(held.expression.term.range.first=> &mut #place);
-            let pin = ours!(#private::hold(#borrow););
+            let pin = ours!(#private::Held::hold(#borrow););
             // What the block only writes has no value yet.
             if !written.contains(held.variable.as_str()) {
                 self.before.extend(pin.clone());
@@ -177,7 +188,9 @@ impl Builder<'_> {
         let (bits, marker) = (local("out", index), self.marker(strictest));
         let Range { first, last } = strictest.range;
         let (check, number) = (self.check_trait(strictest), Literal::usize_unsuffixed(strictest.position.number));
-        let method = quote_spanned!(last=> from_ptx(#bits));
+        let argument = quote_spanned!(last=> (&#bits));
+        let argument = quote_spanned!(first=> *#argument);
+        let method = quote_spanned!(last=> from_ptx(#argument));
         let call = quote_spanned!(first=> #check::<#number>::#method);
         let mut assigned = value.clone();
         assigned.set_span(value.span().located_at(expression.term.range.last));
@@ -193,8 +206,9 @@ impl Builder<'_> {
     fn read(&mut self, check: &TypeCheck, value: &Ident) -> TokenStream {
         let (name, marker) = (self.check_trait(check), self.marker(check));
         let number = Literal::usize_unsuffixed(check.position.number);
-        let (settle, call) = (ours!(#marker::of(&#value).settle), quote_spanned!(check.range.last=> ()));
-        quote_spanned!(check.range.first=> #name::<#number>::to_ptx(*#settle #call))
+        let settled = ours!(#marker::of(&#value).settle());
+        let settled = quote_spanned!(check.range.last=> (#settled));
+        quote_spanned!(check.range.first=> #name::<#number>::to_ptx(*#settled))
     }
 
     fn marker(&self, check: &TypeCheck) -> TokenStream {

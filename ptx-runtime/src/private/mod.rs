@@ -9,7 +9,7 @@ mod machine;
 mod operand;
 mod slots;
 
-pub use core::primitive::{u16, u32, u64, u128, usize};
+pub use core::primitive::{i128, u16, u32, u64, u128, usize};
 pub use core::{column, concat, line, module_path, panic};
 
 pub use constant::*;

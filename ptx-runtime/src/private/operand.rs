@@ -175,18 +175,15 @@ impl<'a, T> Settled<'a, T> {
 /// A type that `#[holds]` can name.
 #[diagnostic::on_unimplemented(
     message = "`holds` takes a value that lives in registers, or an array of them, found `{Self}`",
+    label = "can't be held",
     note = "for a reference, name what it points to, as in `#[holds(*acc)]`"
 )]
 pub trait Held {
+    /// Passes the value through an empty `asm!`, which the optimiser keeps in order with the blocks around it.
     fn hold(&mut self);
 }
 
-/// Makes `value` pass through an empty `asm!`, which the optimiser keeps in order with the blocks around it.
-#[inline(always)]
-pub fn hold<T: Held>(value: &mut T) {
-    value.hold();
-}
-
+#[diagnostic::do_not_recommend]
 impl<T: Held, const N: usize> Held for [T; N] {
     #[inline(always)]
     fn hold(&mut self) {
@@ -199,6 +196,7 @@ impl<T: Held, const N: usize> Held for [T; N] {
 
 macro_rules! held {
     ($($type:ty)*) => {$(
+        #[diagnostic::do_not_recommend]
         impl Held for $type {
             #[inline(always)]
             fn hold(&mut self) {

@@ -70,7 +70,9 @@ slots! {
     Raw32(u32);
     Raw64(u64);
 
-    Immediate(i128);
+    Immediate(i128, bool, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
+    Immediate32(i128, bool, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32);
+    Immediate64(i128, bool, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f64);
 }
 
 impl<S: Takes<T>, T: Scalar> Converts<T> for S {
