@@ -13,6 +13,7 @@ HAS_GPU = $(shell nvidia-smi --list-gpus 2>/dev/null | grep -m 1 '^GPU')
 
 # Builds the examples to PTX, assembles them, and runs them on the CPU model and on the GPU if there is one.
 demo: setup
+	cargo run --quiet --package ptx-build -- build --package ptx-example-kernels --out target/examples.ptx
 	$(if $(HAS_GPU),scripts/with-cuda )cargo run --package ptx-examples --bin demo$(if $(HAS_GPU), --features gpu)
 
 # The tests that need no GPU.

@@ -1,0 +1,51 @@
+//! One way to launch a kernel, on the CPU model or on a GPU.
+
+#[cfg(feature = "gpu")]
+mod gpu;
+
+/// Where kernels run.
+pub enum Machine {
+    /// The CPU model, where a kernel is an ordinary function.
+    Cpu,
+    /// A GPU, with the kernels' PTX loaded.
+    #[cfg(feature = "gpu")]
+    Gpu(gpu::Gpu),
+}
+
+impl Machine {
+    /// The first GPU.
+    #[cfg(feature = "gpu")]
+    pub fn gpu() -> anyhow::Result<Self> {
+        Ok(Self::Gpu(gpu::Gpu::new()?))
+    }
+
+    /// What to call it.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Cpu => "CPU model",
+            #[cfg(feature = "gpu")]
+            Self::Gpu(gpu) => &gpu.name,
+        }
+    }
+}
+
+/// `launch!(machine, kernel<<<blocks, threads>>>([input, …], output, n))` runs a kernel, and waits for it.
+///
+/// Every example's kernel takes pointers to its inputs, a pointer to its output, and a count.
+macro_rules! launch {
+    ($machine:expr, $kernel:ident<<<$blocks:expr, $threads:tt>>>([$($input:ident),*], $output:ident, $n:ident)) => {
+        match $machine {
+            Machine::Cpu => {
+                let output = $output.as_mut_ptr();
+                ptx_runtime::cpu::launch($blocks, $threads, || $kernel($($input.as_ptr(),)* output, $n));
+                anyhow::Ok(())
+            }
+            #[cfg(feature = "gpu")]
+            Machine::Gpu(gpu) => {
+                let inputs = [$(bytemuck::cast_slice(&$input)),*];
+                gpu.launch(stringify!($kernel), $blocks, $threads, &inputs, bytemuck::cast_slice_mut(&mut $output), $n)
+            }
+        }
+    };
+}
+pub(crate) use launch;
