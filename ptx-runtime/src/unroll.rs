@@ -15,23 +15,21 @@
 #[inline(always)]
 pub fn unroll<const N: usize>(mut body: impl FnMut(usize)) {
     const { assert!(N <= 256, "`unroll` takes at most 256 rounds; nest two calls") };
-    up_to_sixteen(
-        N.div_ceil(16),
-        #[inline(always)]
-        |high| {
-            up_to_sixteen(
-                N - 16 * high,
-                #[inline(always)]
-                |low| body(16 * high + low),
-            )
-        },
-    );
+    if cfg!(target_arch = "nvptx64") {
+        macro_rules! groups {
+            ($($high:literal)*) => { $(if const { $high < N.div_ceil(16) } { sixteen_rounds::<N, $high>(&mut body) })* };
+        }
+        groups!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
+    } else {
+        (0..N).for_each(body);
+    }
 }
 
+/// The conditions are `const`, so that rounds which don't exist cost no compile time.
 #[inline(always)]
-fn up_to_sixteen(count: usize, mut body: impl FnMut(usize)) {
+fn sixteen_rounds<const N: usize, const HIGH: usize>(body: &mut impl FnMut(usize)) {
     macro_rules! rounds {
-        ($($index:literal)*) => { $(if $index < count { body($index) })* };
+        ($($low:literal)*) => { $(if const { 16 * HIGH + $low < N } { body(16 * HIGH + $low) })* };
     }
     rounds!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
 }
