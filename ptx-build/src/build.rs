@@ -149,6 +149,12 @@ impl Build {
         tools::run(command.arg("--").args(arguments), &format!("clippy refuses `{}`", kernel_crate.name)).map(drop)
     }
 
+    /// The flags that rustc gets for a crate with a panic handler of its own.
+    #[doc(hidden)]
+    pub fn rustc_flags(&self) -> Result<Vec<String>> {
+        Rustc::find(&self.path)?.flags(self.target()?, Panics::CallHandler, self.line_info, self.progress)
+    }
+
     fn target(&self) -> Result<Target> {
         self.arch.parse().map_err(Error::new)
     }

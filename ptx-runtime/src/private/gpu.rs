@@ -58,6 +58,7 @@ pub fn pin<T: Scalar>(value: T) -> T {
 
 #[inline(always)]
 pub fn shared<T, const SITE: u64>() -> SharedPtr<T> {
+    const { assert!(cfg!(ptx_sm = "75"), "`shared!` needs ptx-build; with cuda_std, use its `shared_array!`") };
     let address;
     // SAFETY: this only takes an address.
     unsafe {
@@ -76,6 +77,7 @@ pub fn shared<T, const SITE: u64>() -> SharedPtr<T> {
 
 #[inline(always)]
 pub fn dynamic_shared<T>() -> SharedPtr<T> {
+    const { assert!(cfg!(ptx_sm = "75"), "`dynamic_shared` needs ptx-build; with cuda_std, use its `dynamic_shared_mem`") };
     let address;
     // SAFETY: this only takes an address.
     unsafe {

@@ -2,6 +2,7 @@
 
 mod carry_chains;
 mod coverage;
+mod equivalents;
 mod instructions;
 mod public_api;
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::process::Command;
+use std::sync::LazyLock;
 use std::{env, fs};
 
 use serde_json::Value as Json;
@@ -15,7 +16,9 @@ pub struct Wrapper {
     pub instances: Vec<Vec<String>>,
 }
 
-pub fn wrappers() -> Vec<Wrapper> {
+pub static WRAPPERS: LazyLock<Vec<Wrapper>> = LazyLock::new(ask_rustdoc);
+
+fn ask_rustdoc() -> Vec<Wrapper> {
     let folder = ptx_tests::target_dir().join("rustdoc");
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(ptx_tests::workspace()).args(["rustdoc", "--quiet", "--offline", "--package=ptx-runtime"]);

@@ -1,0 +1,16 @@
+//! The page that maps other libraries to ours names only wrappers that exist.
+
+use crate::public_api::WRAPPERS;
+
+const PAGE: &str = include_str!("../../../../docs/equivalents.md");
+
+#[test]
+fn every_wrapper_on_the_page_exists() {
+    let ours = PAGE.lines().filter_map(|row| row.strip_prefix('|')?.split('|').nth(1));
+    let paths: Vec<_> =
+        ours.flat_map(|cell| cell.split('`').skip(1).step_by(2)).filter(|code| code.contains("::")).collect();
+    assert!(paths.len() > 80, "the tables are read");
+    let exists = |path: &str| WRAPPERS.iter().any(|wrapper| wrapper.paths.iter().any(|known| known == path));
+    let unknown: Vec<_> = paths.into_iter().filter(|path| !exists(path)).collect();
+    assert!(unknown.is_empty(), "{unknown:#?}");
+}
