@@ -6,6 +6,7 @@ fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     if cfg!(feature = "gpu") {
         let build = |path| Build::new(path, "sm_90a");
+        build("kernels").compile("kernels.ptx");
         build("cycles").compile("cycles-short.ptx");
         build("cycles").features(["long"]).compile("cycles-long.ptx");
     }

@@ -9,6 +9,9 @@ use ptx_build::internal::{CudaTool, assemble};
 
 use crate::timing::medians;
 
+/// The PTX of `bench/kernels`, with that of the examples.
+pub const KERNELS: &str = include_str!(concat!(env!("OUT_DIR"), "/kernels.ptx"));
+
 /// The name of the GPU that the benchmarks run on.
 pub fn card() -> Result<String> {
     cust::init(CudaFlags::empty())?;

@@ -3,7 +3,11 @@
 pub mod cycles;
 #[cfg(feature = "gpu")]
 pub mod gpu;
+#[cfg(feature = "gpu")]
+mod montgomery;
 pub mod report;
+#[cfg(feature = "gpu")]
+mod scalar;
 pub mod timing;
 
 use anyhow::Result;
@@ -19,4 +23,9 @@ pub struct Benchmark {
 }
 
 /// Every benchmark that this build can run, in the table's order.
-pub const BENCHMARKS: &[Benchmark] = &[];
+pub const BENCHMARKS: &[Benchmark] = &[
+    #[cfg(feature = "gpu")]
+    Benchmark { name: "scalar", run: scalar::run },
+    #[cfg(feature = "gpu")]
+    Benchmark { name: "montgomery", run: montgomery::run },
+];

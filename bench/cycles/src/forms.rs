@@ -79,7 +79,7 @@ forms! { |d, x, y, k|
 
     add_f32               F32 => { add.f32 d, x, y }
     mul_f32               F32 => { mul.f32 d, x, y }
-    fma_rn_f32            F32 => { fma.rn.f32 d, x, k, y }
+    fma_rn_f32            F32 => { fma.rn.f32 d, x, x, y }
     max_f32               F32 => { max.f32 d, x, y }
     div_rn_f32            F32 => { div.rn.f32 d, k, x }
     div_approx_ftz_f32    F32 => { div.approx.ftz.f32 d, k, x }
@@ -98,8 +98,8 @@ forms! { |d, x, y, k|
     div_rn_f64            F64 => { div.rn.f64 d, k, x }
     sqrt_rn_f64           F64 => { sqrt.rn.f64 d, x }
     add_f16x2             U32 => { add.f16x2 d, x, y }
-    fma_rn_f16x2          U32 => { fma.rn.f16x2 d, x, k, y }
-    fma_rn_bf16x2         U32 => { fma.rn.bf16x2 d, x, k, y }
+    fma_rn_f16x2          U32 => { fma.rn.f16x2 d, x, x, y }
+    fma_rn_bf16x2         U32 => { fma.rn.bf16x2 d, x, x, y }
 
     cvt_rn_f32_s32        F32 => { cvt.rn.f32.s32 d, x.to_bits() as i32 }
     cvt_rzi_s32_f32       I32 => { cvt.rzi.s32.f32 d, f32::from_bits(x as u32) }

@@ -1,0 +1,7 @@
+//! The kernels that the benchmarks time. The examples' own kernels are linked into the same module.
+
+#![no_std]
+
+pub mod fp64;
+pub mod montgomery;
+pub mod scalar;
