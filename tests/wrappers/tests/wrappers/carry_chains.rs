@@ -52,6 +52,12 @@ pub unsafe fn product_8(numbers: *mut ([u32; 8], [u32; 8])) {
 pub unsafe fn product_12(numbers: *mut ([u32; 12], [u32; 12])) {
     unsafe { *numbers = carry::mul((*numbers).0, (*numbers).1) };
 }
+
+#[kernel]
+pub unsafe fn sum_equals(numbers: *const [[u32; 12]; 3], out: *mut bool) {
+    let [a, b, c] = unsafe { *numbers };
+    unsafe { *out = carry::add(a, b).0 == c };
+}
 ";
 
 static MODULE: LazyLock<Module> = LazyLock::new(|| Scratch::new("carry-chains", SOURCE).module("sm_90a"));
@@ -77,4 +83,10 @@ fn a_long_product_is_one_wide_multiply_for_each_pair_of_limbs() {
         let sass = MODULE.sass(&format!("product_{limbs}"));
         assert_eq!((sass.count("IMAD.WIDE"), sass.count("LDL")), (limbs * limbs, 0), "{sass}");
     }
+}
+
+#[test]
+fn comparing_limbs_leaves_them_in_registers() {
+    let sass = MODULE.sass("sum_equals");
+    assert_eq!((sass.count("LDL"), sass.count("PRMT")), (0, 0), "{sass}");
 }
