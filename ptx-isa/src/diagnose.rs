@@ -161,21 +161,9 @@ impl Search<'_> {
         let shared = |row: &Row| self.words.iter().filter(|word| row.knows(word)).count();
         let most = self.rows.iter().map(|row| shared(row)).max().unwrap_or_default();
         let mut lines: Vec<String> =
-            self.rows.iter().filter(|row| shared(row) == most).map(|row| syntax_line(row)).collect();
+            self.rows.iter().filter(|row| shared(row) == most).map(|row| format!("\n{row}")).collect();
         lines.dedup();
         lines.truncate(4);
         format!("; the nearest forms are:{}", lines.concat())
     }
-}
-
-fn syntax_line(row: &Row) -> String {
-    let position = |choice: &crate::Choice| {
-        let words = match (choice.words.as_slice(), choice.variable) {
-            ([word], _) => word.clone(),
-            (many, Some(variable)) if many.len() > 8 => format!("<{variable}>"),
-            (many, _) => format!("({})", many.join("|")),
-        };
-        if choice.optional { format!("{{.{words}}}") } else { format!(".{words}") }
-    };
-    format!("\n{}", &row.choices.iter().map(position).collect::<String>()[1..])
 }

@@ -1,5 +1,7 @@
 //! One syntax line of the table, and how a mnemonic is matched against it.
 
+use std::fmt;
+
 use crate::notation::{Bindings, Effect, Expr, OperandRule, Rule};
 use crate::{Effects, Form, Operand, Role, Shape, Space, Targets, Type, Version};
 
@@ -12,6 +14,13 @@ pub struct Choice {
     pub optional: bool,
     /// The name under which rules refer to the word.
     pub variable: Option<&'static str>,
+}
+
+impl Choice {
+    /// The name that stands for the words in a syntax line, if they are too many to list there.
+    pub fn abbreviation(&self) -> Option<&'static str> {
+        self.variable.filter(|_| self.words.len() > 8)
+    }
 }
 
 /// One syntax line of the table, with the rules that apply to it.
@@ -67,7 +76,7 @@ impl Row {
     }
 
     /// Whether `word` may stand anywhere in this row.
-    pub(crate) fn knows(&self, word: &str) -> bool {
+    pub fn knows(&self, word: &str) -> bool {
         self.choices.iter().any(|choice| choice.words.iter().any(|known| known == word))
     }
 
@@ -161,6 +170,21 @@ impl Row {
             }
         }
         form
+    }
+}
+
+/// The syntax line, as in `mul.(hi|lo){.sat}.<type>`.
+impl fmt::Display for Row {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let position = |choice: &Choice| {
+            let words = match (choice.words.as_slice(), choice.abbreviation()) {
+                ([word], _) => word.clone(),
+                (_, Some(name)) => format!("<{name}>"),
+                (many, None) => format!("({})", many.join("|")),
+            };
+            if choice.optional { format!("{{.{words}}}") } else { format!(".{words}") }
+        };
+        f.write_str(&self.choices.iter().map(position).collect::<String>()[1..])
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod build;
 mod clippy;
+mod explain;
 mod sass;
 mod shell;
 
@@ -15,6 +16,7 @@ use clap::Parser;
 enum Command {
     Build(build::Args),
     Clippy(clippy::Args),
+    Explain(explain::Args),
     Sass(sass::Args),
 }
 
@@ -24,6 +26,7 @@ fn main() -> ExitCode {
     shell::exit_code(match Command::parse_from(arguments.map(|(_, argument)| argument)) {
         Command::Build(args) => build::run(args),
         Command::Clippy(args) => clippy::run(args),
+        Command::Explain(args) => explain::run(args),
         Command::Sass(args) => sass::run(args),
     })
 }
