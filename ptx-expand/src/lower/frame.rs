@@ -186,12 +186,10 @@ impl Builder<'_> {
             return;
         }
         let (bits, marker) = (local("out", index), self.marker(strictest));
-        let Range { first, last } = strictest.range;
         let (check, number) = (self.check_trait(strictest), Literal::usize_unsuffixed(strictest.position.number));
-        let argument = quote_spanned!(last=> (&#bits));
-        let argument = quote_spanned!(first=> *#argument);
-        let method = quote_spanned!(last=> from_ptx(#argument));
-        let call = quote_spanned!(first=> #check::<#number>::#method);
+        let private = self.private;
+        let blamed = underlined(strictest.range, &ours!(#private::unknown()));
+        let call = quote_spanned!(strictest.range.first=> #check::<#number>::from_ptx(#bits, #blamed));
         let mut assigned = value.clone();
         assigned.set_span(value.span().located_at(expression.term.range.last));
         let assign = quote_spanned!(expression.term.range.first=> #tokens = #assigned);
@@ -206,9 +204,8 @@ impl Builder<'_> {
     fn read(&mut self, check: &TypeCheck, value: &Ident) -> TokenStream {
         let (name, marker) = (self.check_trait(check), self.marker(check));
         let number = Literal::usize_unsuffixed(check.position.number);
-        let settled = ours!(#marker::of(&#value).settle());
-        let settled = quote_spanned!(check.range.last=> (#settled));
-        quote_spanned!(check.range.first=> #name::<#number>::to_ptx(*#settled))
+        let blamed = underlined(check.range, &ours!(#marker::of(&#value).settle()));
+        quote_spanned!(check.range.first=> #name::<#number>::to_ptx(#blamed))
     }
 
     fn marker(&self, check: &TypeCheck) -> TokenStream {
@@ -242,6 +239,12 @@ impl Builder<'_> {
         self.traits.push((message, name));
         ident
     }
+}
+
+/// `*(reference)`, spanning `range`. rustc reports an unmet bound on the argument whose type is at fault.
+fn underlined(range: Range, reference: &TokenStream) -> TokenStream {
+    let parenthesised = quote_spanned!(range.last=> (#reference));
+    quote_spanned!(range.first=> *#parenthesised)
 }
 
 /// A constant expression that fails with `message` on `range`, unless `condition` holds.

@@ -29,7 +29,7 @@ macro_rules! __operand_trait {
         #[allow(dead_code)]
         trait $name<const N: $crate::__private::usize> {
             fn to_ptx(value: Self) -> <$slot as $crate::__private::Slot>::Bits;
-            fn from_ptx(bits: <$slot as $crate::__private::Slot>::Bits) -> Self;
+            fn from_ptx(bits: <$slot as $crate::__private::Slot>::Bits, blamed: [&Self; 0]) -> Self;
         }
 
         #[diagnostic::do_not_recommend]
@@ -43,11 +43,17 @@ macro_rules! __operand_trait {
             }
 
             #[inline(always)]
-            fn from_ptx(bits: <$slot as $crate::__private::Slot>::Bits) -> T {
+            fn from_ptx(bits: <$slot as $crate::__private::Slot>::Bits, _: [&T; 0]) -> T {
                 <$slot as $crate::__private::Converts<T>>::decode(bits)
             }
         }
     };
+}
+
+/// An argument that has nothing but a type, for rustc to point at when that type is wrong.
+#[inline(always)]
+pub fn unknown<'a, T>() -> &'a [&'a T; 0] {
+    &[]
 }
 
 /// Defines a function whose call makes rustc ask for `unsafe`.
