@@ -1,4 +1,4 @@
-//! The `.approx` forms. The hardware's tables are not public, so these give the true value, which is within every bound.
+//! The `.approx` forms. The hardware's tables are not public, so these give the true value, which meets every bound.
 
 use rustc_apfloat::Float;
 

@@ -130,7 +130,7 @@ impl Format {
         (self.narrow)(value, round)
     }
 
-    /// Whether `value` is still subnormal when rounded to a normal number's precision, which doubling it leaves room for.
+    /// Whether `value` is still subnormal when rounded to full precision, which doubling it makes room for.
     fn underflows(&self, value: Real) -> bool {
         let rounded = || (self.widen)((self.narrow)(value.scalbn(1), self.modifiers.round)).scalbn(-1);
         self.is_subnormal(value) && rounded().abs() < self.smallest_normal
