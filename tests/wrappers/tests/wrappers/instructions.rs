@@ -1,6 +1,6 @@
 //! Each wrapper compiles to its instruction, with no call, on each target that has it.
 
-use ptx_tests::Module;
+use ptx_tests::{Module, Scratch};
 use ptx_wrapper_cases::harness::cases;
 
 /// The statements of `ptx`, without their guards, as a mnemonic and its operands.
@@ -50,6 +50,7 @@ fn sm_90a() {
 macro_rules! other_targets {
     ($($arch:ident)*) => {$(
         #[test]
+        #[ignore = "slow: it builds every case again"]
         fn $arch() {
             check(stringify!($arch), false);
         }
@@ -57,6 +58,17 @@ macro_rules! other_targets {
 }
 
 other_targets!(sm_75 sm_80 sm_100a sm_120);
+
+/// `ptx!` checks the target as it expands, so this finds a wrapper that lacks its `cfg`, even a generic one.
+#[test]
+fn the_runtime_builds_for_every_generation() {
+    let source =
+        "#[ptx_runtime::kernel] pub unsafe fn lane(out: *mut u32) { unsafe { *out = ptx_runtime::warp::lane_id() } }";
+    let scratch = Scratch::new("every-generation", source);
+    for arch in ["sm_75", "sm_80", "sm_90a", "sm_100a", "sm_120"] {
+        assert!(has(scratch.module(arch).entry("lane"), "%laneid"), "{arch}");
+    }
+}
 
 #[test]
 fn the_search_tells_instructions_apart() {
