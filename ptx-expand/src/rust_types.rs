@@ -22,7 +22,7 @@ pub struct RustSlot {
 /// The PTX types, their marker, and the Rust types that it stands for.
 const SCALARS: &[(&[&str], &str, &str)] = &[
     (&["pred"], "Pred", "`bool`"),
-    (&["u8", "e2m1x2"], "U8", "`u8`"),
+    (&["u8", "e2m1x2", "e4m3", "e5m2"], "U8", "`u8`"),
     (&["s8"], "S8", "`i8`"),
     (&["b8"], "B8", "`u8` or `i8`"),
     (&["u16", "e2m1x4"], "U16", "`u16`"),

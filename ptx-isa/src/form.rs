@@ -120,6 +120,8 @@ pub struct Slot {
     pub wider: bool,
     /// A declared register of any kind may stand here, if its width is right.
     pub loose: bool,
+    /// No float may stand here, though the type is untyped bits.
+    pub integral: bool,
     /// A special register may stand here.
     pub special: bool,
     /// A `-` may precede the register.
@@ -138,6 +140,7 @@ impl Slot {
             sink: false,
             wider: false,
             loose: false,
+            integral: false,
             special: false,
             negatable: false,
             selectors: Vec::new(),
@@ -146,12 +149,14 @@ impl Slot {
 
     /// Whether a register declared as `register` may stand here, by PTX's own rules.
     pub fn takes_register(&self, register: Type) -> bool {
-        let untyped = self.ty.kind == Kind::Bits || register.kind == Kind::Bits;
+        let untyped =
+            (self.ty.kind == Kind::Bits && (!self.integral || register.is_integer())) || register.kind == Kind::Bits;
         let alike = untyped || (self.ty.is_integer() && register.is_integer());
         if register.bits == self.ty.bits {
             alike || self.loose || register == self.ty
         } else {
-            self.wider && register.bits > self.ty.bits && alike
+            // ptxas crashes on some 128-bit registers in narrower slots.
+            self.wider && (self.ty.bits..=64).contains(&register.bits) && alike
         }
     }
 

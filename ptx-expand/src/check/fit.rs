@@ -31,8 +31,8 @@ pub(super) fn strain(item: &Item, operand: &Operand) -> usize {
         (ItemKind::Vector(_) | ItemKind::Address { .. } | ItemKind::Pair(_), _) => MISSHAPEN,
         (_, Shape::Address { .. } | Shape::Pair(_) | Shape::Sink) => MISSHAPEN,
         (ItemKind::Rust(rust), Shape::Scalar(slot)) => {
-            let is_negated = matches!(rust.expression.term.sign, Some((Sign::Not, _)));
-            usize::from(slot.source == Source::Constant || (is_negated && slot.ty != Type::PREDICATE))
+            let sign_is_rusts = rust.expression.term.sign.is_some_and(|(sign, _)| !takes_sign(slot, Role::In, sign));
+            usize::from(slot.source == Source::Constant || sign_is_rusts)
         }
         (ItemKind::Registers { registers, .. }, Shape::Scalar(slot)) => usize::from(!slot.takes_register(registers.ty)),
         (_, Shape::Vector { bare: false, .. }) => 2,
@@ -71,11 +71,13 @@ impl Fitter<'_> {
                 }
                 let base = self.address_base(base, *space, role)?;
                 let offset = self.offset(offset, *negative, rest.is_empty() && *space != Space::Handle)?;
-                let rest = given
-                    .iter()
-                    .zip(rest)
-                    .map(|(item, operand)| self.argument(item, operand))
-                    .collect::<Result<_>>()?;
+                // Inside brackets, ptxas takes a lone immediate only in braces.
+                let braced = |argument| match argument {
+                    Argument::Value(value) => Argument::Vector(vec![value]),
+                    other => other,
+                };
+                let rest = given.iter().zip(rest).map(|(item, operand)| self.argument(item, operand).map(braced));
+                let rest = rest.collect::<Result<_>>()?;
                 Ok(Argument::Address { base, offset, rest })
             }
             (_, Shape::Address { .. }) => {

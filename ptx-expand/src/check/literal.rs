@@ -20,6 +20,7 @@ pub(super) fn fit(number: Number, slot: &Slot, position: &Position, range: Range
             Some(legal) => bail!(range, "{value} is out of range: {position} must be {legal}"),
             None => bail!(range, "{position} takes a register, since `.{ty}` has no literals; pass a Rust value"),
         },
+        _ if slot.integral || slot.values.is_some() => bail!(range, "{position} is not a float; write an integer"),
         (Number::Single(bits), Kind::Float | Kind::Bits, 32) => Ok(Value::Single(bits)),
         (Number::Double(bits), Kind::Float | Kind::Bits, 64) => Ok(Value::Double(bits)),
         (Number::Decimal(_, value), Kind::Float | Kind::Bits, 64) => Ok(Value::Double(value.to_bits())),

@@ -36,6 +36,7 @@ enum Flag {
     Sink,
     Wider,
     Loose,
+    Integral,
     Special,
     Negatable,
     Bare,
@@ -101,6 +102,7 @@ fn parse_flag(lexer: &mut Lexer<'_>) -> Result<Flag> {
         "sink" => Flag::Sink,
         "wider" => Flag::Wider,
         "loose" => Flag::Loose,
+        "integral" => Flag::Integral,
         "special" => Flag::Special,
         "negatable" => Flag::Negatable,
         "bare" => Flag::Bare,
@@ -195,6 +197,7 @@ impl OperandRule {
                 Flag::Sink => slot.sink = true,
                 Flag::Wider => slot.wider = true,
                 Flag::Loose => slot.loose = true,
+                Flag::Integral => slot.integral = true,
                 Flag::Special => slot.special = true,
                 Flag::Negatable => slot.negatable = true,
                 Flag::Bare | Flag::Unbraced => {}
