@@ -1,4 +1,4 @@
-.PHONY: demo test test-packages agreement gpu-test gpu-bundle bench cycles lint setup
+.PHONY: demo test test-packages agreement fuzz gpu-test gpu-bundle bench cycles lint setup
 
 # For gpu-test and gpu-bundle: the packages to take (all by default), and where the bundle goes.
 PACKAGES ?=
@@ -28,6 +28,13 @@ test-packages: setup
 agreement: setup
 	cargo run --quiet --package ptx-agreement -- $(FAMILY)
 
+# Needs cargo-fuzz and a C++ compiler. ptx-expand has no unsafe code for a sanitizer to watch.
+FUZZ_SECONDS ?= 600
+fuzz:
+	mkdir -p fuzz/corpus
+	RUSTC_BOOTSTRAP=1 cargo fuzz run --sanitizer none expand fuzz/corpus fuzz/seeds -- \
+		-max_total_time=$(FUZZ_SECONDS) -max_len=1024 -timeout=60
+
 gpu-test: setup
 	scripts/with-cuda cargo test $(GPU_TESTS) --no-fail-fast
 
@@ -51,6 +58,8 @@ lint: setup
 	for arch in sm_75 sm_90a sm_100a; do \
 		cargo run --quiet --package ptx-build -- clippy --package ptx-runtime --arch $$arch -- -D warnings || exit; \
 	done
+	cargo fmt --manifest-path fuzz/Cargo.toml --check
+	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target/fuzz --no-default-features -- -D warnings
 	RUSTDOCFLAGS='-D warnings' cargo doc --workspace --no-deps
 
 setup:
