@@ -29,7 +29,7 @@ pub struct Effort {
 impl Effort {
     /// For `make agreement`.
     pub const FULL: Self =
-        Self { mnemonics: 500, pairs: true, near_misses: 600, mutated_mnemonics: 4, mutated_operands: 8, share: 1.0 };
+        Self { mnemonics: 500, pairs: true, near_misses: 400, mutated_mnemonics: 3, mutated_operands: 4, share: 1.0 };
     /// For `make test`.
     pub const SAMPLE: Self =
         Self { mnemonics: 8, pairs: false, near_misses: 20, mutated_mnemonics: 1, mutated_operands: 1, share: 0.15 };
@@ -53,6 +53,10 @@ pub struct Case {
 
 impl Case {
     pub const FORM: &str = "form";
+
+    pub fn changes_register_type(&self) -> bool {
+        self.change.starts_with("register") || matches!(self.change, "element kind" | "element width")
+    }
 }
 
 fn rows(opcode: &str) -> impl Iterator<Item = &'static Row> {
@@ -64,10 +68,10 @@ fn forms(words: &[&str]) -> Vec<Form> {
     rows(words[0]).flat_map(|row| row.forms(words)).collect()
 }
 
-/// The modifiers of `rows`. Of a long run such as `m64n8k16`, `m64n16k16` and so on, a few stand for all.
+/// The modifiers of `rows`. Of a long run, a few stand for all.
 fn vocabulary(rows: impl Iterator<Item = &'static Row>) -> Vec<&'static str> {
     let choices = rows.flat_map(|row| &row.choices[1..]);
-    let words = choices.flat_map(|choice| choice.words.iter().step_by(choice.words.len() / 24 * 7 + 1));
+    let words = choices.flat_map(|choice| choice.words.iter().step_by(if mnemonics::is_run(choice) { 13 } else { 1 }));
     words.map(String::as_str).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
@@ -94,7 +98,12 @@ impl<'a> Cases<'a> {
     }
 
     pub fn add_row(&mut self, row: &'static Row) {
-        let chosen = mnemonics::choose(row, self.effort.mnemonics, self.effort.pairs, &mut self.rng);
+        // The time that a form takes grows with its registers, of which a `wgmma` can have over a hundred.
+        let size = |form: &Form| Statement::plain(form.mnemonic.clone(), form).registers();
+        let some = mnemonics::choose(row, 8, false, &mut self.rng);
+        let sizes = some.iter().map(|picks| size(&row.forms(&mnemonics::spell(row, picks))[0]));
+        let wanted = self.effort.mnemonics.div_ceil(1 + sizes.sum::<usize>() / some.len() / 12);
+        let chosen = mnemonics::choose(row, wanted, self.effort.pairs, &mut self.rng);
         let mut bases = Vec::new();
         for words in chosen.iter().map(|picks| mnemonics::spell(row, picks)) {
             bases.extend(row.forms(&words).into_iter().map(|form| Base { words: words.clone(), form }));
@@ -103,6 +112,10 @@ impl<'a> Cases<'a> {
             self.push(base, Statement::plain(base.words.join("."), &base.form), Case::FORM, "", true);
         }
         self.add_near_misses(row, &chosen);
+
+        // Mutations of long vectors show nothing that those of short ones don't.
+        let limit = bases.iter().map(|base| size(&base.form)).min().unwrap_or_default() + 12;
+        bases.retain(|base| size(&base.form) <= limit);
 
         let own_words = vocabulary(rows(bases[0].words[0]));
         for base in bases.iter().take(self.effort.mutated_mnemonics) {
@@ -205,15 +218,21 @@ impl<'a> Cases<'a> {
         for base in bases {
             let mut mutations = operands::mutations(&base.form);
             let is_new = || done.iter().all(|other| other.form.operands != base.form.operands);
-            if done.len() < self.effort.mutated_operands && is_new() {
+            let wanted = self.effort.mutated_operands.div_ceil(1 + base.form.operands.len() / 6);
+            if done.len() < wanted && is_new() {
                 done.push(base);
             } else {
                 mutations = Vec::from_iter(self.rng.choice(mutations));
             }
-            // ptxas stops at a syntax error, so each costs a run. They don't depend on the mnemonic.
-            let share_of_syntax = if done.len() == 1 && mutations.len() > 1 { 0.25 } else { 0.02 };
+            // ptxas often stops at a misplaced sink, and always at a syntax error, so each of those costs a run.
+            let is_first = done.len() == 1 && mutations.len() > 1;
             for (change, args) in mutations {
-                if self.keeps() && (!is_syntax_error(&args) || self.rng.f64() < share_of_syntax) {
+                let share = match change {
+                    _ if is_syntax_error(&args, false) => 0.02,
+                    "sink" | "element sink" if !is_first => 0.02,
+                    _ => 1.0,
+                };
+                if self.rng.f64() < share * self.effort.share {
                     self.push(base, Statement::new(base.words.join("."), args), change, "", true);
                 }
             }
@@ -222,11 +241,19 @@ impl<'a> Cases<'a> {
 }
 
 /// Whether `args` are likely to be outside PTX's grammar.
-fn is_syntax_error(args: &[Arg]) -> bool {
+fn is_syntax_error(args: &[Arg], in_vector: bool) -> bool {
+    let is_plain = |arg: &Arg| matches!(arg, Arg::Register("", _, after) if after.is_empty());
     let is_sink = |arg: &Arg| matches!(arg, Arg::Text(text) if text == "_");
     args.iter().enumerate().any(|(index, arg)| match arg {
-        Arg::Pair(parts) => index > 0 || !matches!(&parts[1], Arg::Register("", _, after) if after.is_empty()),
-        _ => index > 0 && is_sink(arg),
+        Arg::Register(sign, ..) => in_vector && !sign.is_empty(),
+        Arg::Text(_) => !in_vector && index > 0 && is_sink(arg),
+        Arg::Vector(parts) => is_syntax_error(parts, true),
+        Arg::Address(parts) => {
+            parts.len() > 2 || parts.len() == 2 && !is_plain(&parts[0]) || is_syntax_error(parts, false)
+        }
+        Arg::Pair(parts) => {
+            index > 0 || !(is_plain(&parts[1]) || is_sink(&parts[1])) || is_syntax_error(&parts[..1], true)
+        }
     })
 }
 

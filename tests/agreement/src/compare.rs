@@ -7,9 +7,6 @@ use crate::cases::{Case, Cases, Effort};
 use crate::ptxas::{Job, Ptxas};
 use crate::report::{Fault, Report};
 
-#[path = "standin.rs"]
-mod standin;
-
 /// Tries the forms of `rows`, and mutations of them.
 pub fn compare(rows: &[&'static Row], effort: &Effort, seed: u64, ptxas: &Ptxas, deliberate: &Deliberate) -> Report {
     let mut cases = Cases::new(effort, seed);
@@ -18,8 +15,9 @@ pub fn compare(rows: &[&'static Row], effort: &Effort, seed: u64, ptxas: &Ptxas,
 
     let (mut accepted, mut refused) = (Vec::new(), Vec::new());
     for case in &cases.all {
-        match standin::lower(case) {
-            Ok(ptx) => accepted.push((case, ptx)),
+        // Explaining an unknown mnemonic takes the macro longer than all else here; the property tests cover that.
+        match if case.is_known { lower_somewhere(case) } else { Err("no such mnemonic".into()) } {
+            Ok((target, ptx)) => accepted.push(Accepted { case, target, ptx }),
             Err(message) => refused.push((case, message)),
         }
     }
@@ -27,10 +25,36 @@ pub fn compare(rows: &[&'static Row], effort: &Effort, seed: u64, ptxas: &Ptxas,
     trial.report.mutants = cases.all.len() - trial.report.forms;
     trial.report.accepted = accepted.len();
 
-    let assembled = trial.accepted(&accepted);
-    trial.targets_and_versions(&assembled.into_iter().filter(|case| case.change == Case::FORM).collect::<Vec<_>>());
+    let assembled = trial.accepted(accepted);
+    trial.as_written(&assembled);
+    trial.with_variables(&assembled);
+    let forms = assembled.iter().map(|accepted| accepted.case).filter(|case| case.change == Case::FORM);
+    trial.targets_and_versions(&forms.collect::<Vec<_>>());
     trial.refused(&refused);
     trial.report
+}
+
+/// A case that the macro accepts, and what it emits for a target where it does.
+struct Accepted<'a> {
+    case: &'a Case,
+    target: Target,
+    ptx: String,
+}
+
+/// What the macro emits for `body`, or its first error.
+fn lower(body: &str, target: Option<Target>) -> Result<String, String> {
+    let block = ptx_expand::check(body.parse().expect("a statement is Rust tokens"), target);
+    block.map(|block| block.to_ptx()).map_err(|mut errors| errors.swap_remove(0).message)
+}
+
+/// A mutation may lead to a form that the original's oldest target lacks.
+fn lower_somewhere(case: &Case) -> Result<(Target, String), String> {
+    let body = case.statement.with_registers();
+    let lower_for = |target| lower(&body, Some(target)).map(|ptx| (target, ptx));
+    lower_for(oldest(case.targets)).or_else(|message| match message.contains("sm_") {
+        true => Target::ALL.into_iter().find_map(|target| lower_for(target).ok()).ok_or(message),
+        false => Err(message),
+    })
 }
 
 /// The targets that no other implies. What none of them has, no target has.
@@ -59,17 +83,42 @@ impl Trial<'_> {
         self.report.note(fault, case, message, self.deliberate);
     }
 
-    /// What the macro emits must assemble. Returns the cases where it does.
-    fn accepted<'c>(&mut self, lowered: &[(&'c Case, String)]) -> Vec<&'c Case> {
-        let jobs: Vec<Job<'_>> = lowered.iter().map(|(case, ptx)| newest_ptx(ptx, oldest(case.targets))).collect();
-        let mut assembled = Vec::new();
-        for (&(case, _), verdict) in lowered.iter().zip(self.ptxas.assemble(&jobs)) {
-            match verdict {
-                Ok(()) => assembled.push(case),
-                Err(message) => self.note(Fault::Accepted, case, &message),
+    /// What the macro emits must assemble, in the version of PTX that it asks for. Returns the cases where it does.
+    fn accepted<'c>(&mut self, mut all: Vec<Accepted<'c>>) -> Vec<Accepted<'c>> {
+        let jobs: Vec<Job<'_>> = all.iter().map(|accepted| Job::emitted(&accepted.ptx, accepted.target)).collect();
+        let mut verdicts = self.ptxas.assemble(&jobs).into_iter();
+        all.retain(|accepted| {
+            let verdict = verdicts.next().expect("each job has a verdict");
+            verdict.map_err(|message| self.note(Fault::Accepted, accepted.case, &message)).is_ok()
+        });
+        all
+    }
+
+    /// The macro emits untyped registers and sorted modifiers, which could hide that it takes what is not PTX.
+    fn as_written(&mut self, all: &[Accepted<'_>]) {
+        let texts: Vec<String> = all.iter().map(|accepted| accepted.case.statement.bare()).collect();
+        let jobs: Vec<Job<'_>> = all.iter().zip(&texts).map(|(one, text)| newest_ptx(text, one.target)).collect();
+        for (accepted, verdict) in all.iter().zip(self.ptxas.parse(&jobs)) {
+            verdict.unwrap_or_else(|message| self.note(Fault::Lenient, accepted.case, &message));
+        }
+    }
+
+    /// Rust variables must do wherever declared registers do.
+    fn with_variables(&mut self, all: &[Accepted<'_>]) {
+        let mut lowered = Vec::new();
+        // A variable has no declared type to mutate: rustc checks it against its slot.
+        for one in all.iter().filter(|one| !one.case.changes_register_type()) {
+            match lower(&one.case.statement.with_variables(), Some(one.target)) {
+                Ok(ptx) => lowered.push((one, ptx)),
+                Err(message) => self.note(Fault::Refused, one.case, &format!("with Rust variables: {message}")),
             }
         }
-        assembled
+        let jobs: Vec<Job<'_>> = lowered.iter().map(|(one, ptx)| Job::emitted(ptx, one.target)).collect();
+        for ((one, _), verdict) in lowered.iter().zip(self.ptxas.parse(&jobs)) {
+            if let Err(message) = verdict {
+                self.note(Fault::Accepted, one.case, &format!("with Rust variables: {message}"));
+            }
+        }
     }
 
     /// What the macro refuses must not assemble, for any target.
@@ -138,6 +187,12 @@ impl Trial<'_> {
             let others: Vec<Target> = others.map(|(target, _)| target).collect();
             if !others.is_empty() {
                 surplus.push((case, case.statement.with_registers(), others));
+            }
+            let lacking = Target::ALL.into_iter().rfind(|&target| !case.targets.contains(target));
+            if let Some(target) =
+                lacking.filter(|&target| lower(&case.statement.with_registers(), Some(target)).is_ok())
+            {
+                self.note(Fault::NeedsMore, case, &format!("the macro lets it pass on {target}"));
             }
             let target = oldest(case.targets);
             let before = self.ptxas.version_before(case.version).filter(|&version| version >= target.version());

@@ -62,9 +62,10 @@ pub fn choose(row: &'static Row, wanted: usize, pairs: bool, rng: &mut Rng) -> V
         return found;
     }
 
+    let word_pairs = |picks: &Picks| word_pairs(row, picks);
     let mut covered: HashSet<[usize; 4]> = found.iter().flat_map(word_pairs).collect();
     let mut add_if_new = |picks: Picks, found: &mut Vec<Picks>| {
-        if word_pairs(&picks).any(|pair| !covered.contains(&pair)) && allowed(&picks) {
+        if word_pairs(&picks).iter().any(|pair| !covered.contains(pair)) && allowed(&picks) {
             covered.extend(word_pairs(&picks));
             found.push(picks);
         }
@@ -80,7 +81,14 @@ pub fn choose(row: &'static Row, wanted: usize, pairs: bool, rng: &mut Rng) -> V
     found
 }
 
-/// Each two positions, with their picks.
-fn word_pairs(picks: &Picks) -> impl Iterator<Item = [usize; 4]> {
-    (0..picks.len()).flat_map(move |a| (0..=a).map(move |b| [a, picks[a], b, picks[b]]))
+/// Each position and each two positions, with their picks. The words of a run count only singly.
+fn word_pairs(row: &Row, picks: &Picks) -> Vec<[usize; 4]> {
+    let pairs = (0..picks.len()).flat_map(|a| (0..=a).map(move |b| (a, b)));
+    let counted = pairs.filter(|&(a, b)| a == b || !(is_run(&row.choices[a]) || is_run(&row.choices[b])));
+    counted.map(|(a, b)| [a, picks[a], b, picks[b]]).collect()
+}
+
+/// Whether a position holds a long run of like words: `m64n8k16`, `m64n16k16` and so on.
+pub fn is_run(choice: &Choice) -> bool {
+    choice.words.len() > 24
 }

@@ -39,7 +39,7 @@ fn of_operand(operand: &Operand) -> Vec<Mutation<Arg>> {
             if matches!(plain, Arg::Register(..)) {
                 found.push(("braces", Arg::Vector(vec![plain.clone()])));
                 found.push(("brackets", Arg::Address(vec![plain.clone()])));
-                found.push(("vector length", Arg::Vector(vec![plain.clone(); 2])));
+                found.push(("braces", Arg::Vector(vec![plain.clone(); 2])));
             }
         }
         &Shape::Vector { ref slot, ref leading, len, .. } => {
@@ -50,7 +50,7 @@ fn of_operand(operand: &Operand) -> Vec<Mutation<Arg>> {
                 let throughout = [&elements[..first], &vec![arg; len - first]].concat();
                 found.push((in_vector(change), Arg::Vector(throughout)));
             }
-            for at in BTreeSet::from([0, len - 1]) {
+            for at in BTreeSet::from([0, first]) {
                 // A register of another type is tried only throughout: ptxas judges a mixed vector by one element.
                 let changes = of_value(leading.get(at).unwrap_or(slot)).into_iter();
                 for (change, arg) in changes.filter(|(change, _)| !change.starts_with("register")) {
@@ -111,7 +111,9 @@ fn in_vector(change: &'static str) -> &'static str {
 
 fn of_value(slot: &Slot) -> Vec<Mutation<Arg>> {
     let mut found = vec![("sink", Arg::text("_"))];
-    for other in Type::all().filter(|other| other.is_declarable()) {
+    let is_telling =
+        |other: &Type| slot.wider || other.bits == slot.ty.bits || other.kind == Kind::Bits || other.bits == 1;
+    for other in Type::all().filter(|other| other.is_declarable()).filter(is_telling) {
         let change = if other.bits == slot.ty.bits { "register kind" } else { "register width" };
         found.push((change, Arg::register(other)));
     }
@@ -125,9 +127,10 @@ fn of_value(slot: &Slot) -> Vec<Mutation<Arg>> {
     found.push(("special register", Arg::text(if slot.ty.bits == 64 { "%clock64" } else { "%laneid" })));
     found.extend(["1.5", "0f3F800000", "0d3FF0000000000000"].map(|text| ("float literal", Arg::text(text))));
 
-    let mut integers = vec![-1, 0, 1, 2, 3, 4, 8, 16, 32, 128, 256];
+    // Small numbers look for limits that the table doesn't know of.
+    let mut integers = if slot.integers().is_some() { vec![-1, 0, 1, 2, 3, 8, 32, 256] } else { vec![0] };
     for &(first, last, step) in slot.integers().iter().flat_map(|values| &values.0) {
-        integers.extend([first - step, first - 1, first, first + 1, last, last + 1, last + step]);
+        integers.extend([first - step, first, first + i128::from(step > 1), last, last + step]);
     }
     integers.sort_unstable();
     integers.dedup();

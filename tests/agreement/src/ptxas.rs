@@ -1,13 +1,13 @@
 //! Asks ptxas about many statements in few runs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
 use ptx_build::internal::CudaTool;
-use ptx_isa::{Target, Version};
+use ptx_isa::{Target, Version, marker};
 use tempfile::TempDir;
 
 /// How many statements go into one run of the front end. A syntax error or a crash ends a run early.
@@ -19,15 +19,29 @@ const FIRST_LINE: usize = 2;
 /// An unknown instruction. The error that it draws shows how far ptxas has read, and keeps it from generating code.
 const MARK: &str = "end_of_line";
 
-/// One line of PTX that can stand in a kernel, and the module to put it in.
-#[derive(Clone, Copy)]
+/// PTX that can stand in a kernel, and the module to put it in.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Job<'a> {
-    /// The line.
+    /// The statements.
     pub text: &'a str,
     /// The module's target.
     pub target: Target,
     /// The module's PTX version.
     pub version: Version,
+}
+
+impl<'a> Job<'a> {
+    /// The macro's output, in the oldest version of PTX that a build would give it.
+    pub fn emitted(text: &'a str, target: Target) -> Self {
+        let asked = text.lines().filter_map(|line| line.trim().strip_prefix(marker::NEEDS_VERSION)?.split(' ').next());
+        let asked = asked.map(|version| version.parse().unwrap_or(Version::NEWEST));
+        Self { text, target, version: asked.fold(target.version(), Version::max) }
+    }
+
+    /// The statements on one line, so that an error's line tells whose it is.
+    fn line(&self) -> String {
+        self.text.lines().filter(|line| !line.trim_start().starts_with("//")).collect::<Vec<_>>().join(" ")
+    }
 }
 
 /// What ptxas objects to, if anything.
@@ -88,7 +102,7 @@ impl Ptxas {
     /// The verdicts on as many of `jobs` as ptxas reads before it gives up, which is at least one.
     fn parse_some(&self, jobs: &[Job<'_>]) -> Vec<Verdict> {
         let mut body = String::new();
-        jobs.iter().for_each(|job| writeln!(body, "{} {MARK};", job.text).unwrap());
+        jobs.iter().for_each(|job| writeln!(body, "{} {MARK};", job.line()).unwrap());
         let log = self.run(&jobs[0], ".entry k() {", &(body + "}\n")).expect_err("the marks are errors");
         let mut verdicts = vec![Ok(()); jobs.len()];
         let mut marked = 0;
@@ -112,7 +126,7 @@ impl Ptxas {
         }
         let mut body = String::new();
         for (index, job) in jobs.iter().enumerate() {
-            writeln!(body, ".entry k{index}() {{ {} ret; }}", job.text).unwrap();
+            writeln!(body, ".entry k{index}() {{ {} ret; }}", job.line()).unwrap();
         }
         let Err(log) = self.run(&jobs[0], "", &body) else {
             return vec![Ok(()); jobs.len()];
@@ -159,16 +173,18 @@ fn errors(log: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
-/// Gives `judge` the jobs that can share a module, and puts its verdicts back in the order of `jobs`.
-fn by_module(jobs: &[Job<'_>], judge: impl Fn(&[Job<'_>]) -> Vec<Verdict>) -> Vec<Verdict> {
-    let mut modules: BTreeMap<(Target, Version), Vec<usize>> = BTreeMap::new();
-    for (index, job) in jobs.iter().enumerate() {
-        modules.entry((job.target, job.version)).or_default().push(index);
-    }
-    let mut verdicts = vec![Ok(()); jobs.len()];
-    for indices in modules.values() {
-        let judged = judge(&indices.iter().map(|&index| jobs[index]).collect::<Vec<_>>());
-        indices.iter().zip(judged).for_each(|(&index, verdict)| verdicts[index] = verdict);
-    }
-    verdicts
+/// Gives `judge` the different jobs that can share a module, and puts its verdicts in the order of `jobs`.
+fn by_module<'a>(jobs: &[Job<'a>], judge: impl Fn(&[Job<'_>]) -> Vec<Verdict>) -> Vec<Verdict> {
+    let mut modules: BTreeMap<(Target, Version), Vec<Job<'_>>> = BTreeMap::new();
+    let mut places: HashMap<Job<'_>, usize> = HashMap::new();
+    let mut place = |job: Job<'a>| {
+        let module = modules.entry((job.target, job.version)).or_default();
+        *places.entry(job).or_insert_with(|| {
+            module.push(job);
+            module.len() - 1
+        })
+    };
+    let placed: Vec<usize> = jobs.iter().map(|&job| place(job)).collect();
+    let judged: BTreeMap<_, _> = modules.into_iter().map(|(key, module)| (key, judge(&module))).collect();
+    jobs.iter().zip(placed).map(|(job, place)| judged[&(job.target, job.version)][place].clone()).collect()
 }

@@ -10,6 +10,7 @@ use crate::cases::Case;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fault {
     Accepted,
+    Lenient,
     Refused,
     NeedsMore,
     NeedsLess,
@@ -19,6 +20,7 @@ impl Fault {
     fn name(self) -> &'static str {
         match self {
             Self::Accepted => "accepted",
+            Self::Lenient => "lenient",
             Self::Refused => "refused",
             Self::NeedsMore => "needs more",
             Self::NeedsLess => "needs less",
@@ -27,7 +29,8 @@ impl Fault {
 
     fn meaning(self) -> &'static str {
         match self {
-            Self::Accepted => "we accept, and ptxas refuses",
+            Self::Accepted => "we accept, and ptxas refuses what we emit",
+            Self::Lenient => "we accept, and ptxas refuses it as written",
             Self::Refused => "we refuse, and ptxas accepts",
             Self::NeedsMore => "ptxas needs a later target or version",
             Self::NeedsLess => "ptxas takes an earlier target or version",

@@ -143,6 +143,11 @@ impl Statement {
         (if has_label { format!("{text}; {LABEL}:") } else { text + ";" }, types)
     }
 
+    /// How many registers it names.
+    pub fn registers(&self) -> usize {
+        self.numbered().1.len()
+    }
+
     /// Sets the carry flag, if this statement may read it.
     fn prelude(&self) -> &'static str {
         let opcode = self.mnemonic.split('.').next().unwrap_or_default();
@@ -178,7 +183,6 @@ impl Statement {
     }
 
     /// The body of a `ptx!` in which each register is a Rust variable.
-    #[expect(dead_code)]
     pub fn with_variables(&self) -> String {
         self.prelude().to_owned() + &self.numbered().0
     }
