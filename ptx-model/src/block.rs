@@ -1,6 +1,9 @@
 //! The interpreter. Users run it unoptimised, so its inner loops index by hand and call as little as they can.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::panic::Location;
+use std::rc::Rc;
 use std::sync::OnceLock;
 
 use ptx_isa::{Kind, Type};
@@ -12,6 +15,30 @@ use crate::{launch, special};
 
 /// No instruction with a model reads or writes more values than this.
 const MOST_VALUES: usize = 12;
+
+/// Runs a listing as [`Block::run`] does, decoding it only once on each thread.
+///
+/// A `static` block in each invocation would be simpler, but would slow down the compilation of every one.
+///
+/// # Safety
+///
+/// As for [`Block::run`].
+#[track_caller]
+pub unsafe fn run<const N: usize>(listing: &'static str, registers: usize, mut operands: [u128; N]) -> [u128; N] {
+    unsafe { cached(listing, registers).run(&mut operands) };
+    operands
+}
+
+fn cached(listing: &'static str, registers: usize) -> Rc<Block> {
+    thread_local! {
+        static BLOCKS: RefCell<BTreeMap<[usize; 3], Rc<Block>>> = const { RefCell::new(BTreeMap::new()) };
+    }
+    let key = [listing.as_ptr().addr(), listing.len(), registers];
+    let new = || Rc::new(Block::new(listing, registers));
+    // A destructor may run a block after the cache is gone.
+    let cached = BLOCKS.try_with(|blocks| Rc::clone(blocks.borrow_mut().entry(key).or_insert_with(new)));
+    cached.unwrap_or_else(|_| new())
+}
 
 /// One invocation of `ptx!`. It is decoded when it first runs.
 pub struct Block {

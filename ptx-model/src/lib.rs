@@ -42,5 +42,5 @@ mod special;
 mod video;
 mod warp;
 
-pub use block::Block;
+pub use block::{Block, run};
 pub use launch::{Geometry, dynamic_shared, launch, shared};

@@ -3,22 +3,24 @@
 use std::fmt::Write;
 
 use proc_macro2::{Literal, TokenStream};
+use quote::ToTokens;
 
 use super::frame::{constant_value, elements, input, output};
-use super::ours;
+use super::{local, ours};
 use crate::block::{Argument, Block, Value};
 
 pub(super) fn lower(private: &TokenStream, block: &Block) -> TokenStream {
     let listing = Listing::new(block);
     let (text, total) = (listing.text(), Literal::usize_unsuffixed(block.registers.len() + block.constants.len()));
-    let mut initial = Vec::new();
-    let mut results = TokenStream::new();
+    let (mut initial, mut finals, mut results) = (Vec::new(), Vec::new(), TokenStream::new());
     for (index, operand) in block.operands.iter().enumerate() {
         let first = initial.len();
         initial.extend(elements(operand).map(|element| if operand.is_read { input(index, element) } else { ours!(0) }));
+        let registers = (first..initial.len()).map(|number| local("register", number).into_token_stream());
         if operand.is_written {
-            let values = (first..initial.len()).map(Literal::usize_unsuffixed).map(|number| ours!(registers[#number]));
-            results.extend(output(index, operand, values));
+            finals.resize(first, ours!(_));
+            finals.extend(registers.clone());
+            results.extend(output(index, operand, registers));
         }
     }
     initial.extend(block.constants.iter().map(|constant| {
@@ -26,7 +28,8 @@ pub(super) fn lower(private: &TokenStream, block: &Block) -> TokenStream {
         ours!(const #value.cast_unsigned())
     }));
     ours! {
-        let registers = #private::run!(#text, #total, [#(#initial),*]);
+        let registers = [#(#initial),*];
+        let [#(#finals,)* ..] = unsafe { #private::run(#text, #total, registers) };
         #results
     }
 }

@@ -188,7 +188,7 @@ impl Builder<'_> {
         let (bits, marker) = (local("out", index), self.marker(strictest));
         let (check, number) = (self.check_trait(strictest), Literal::usize_unsuffixed(strictest.position.number));
         let private = self.private;
-        let blamed = underlined(strictest.range, &ours!(#private::unknown()));
+        let blamed = underlined(strictest.range, &ours!(&#private::PhantomData));
         let call = quote_spanned!(strictest.range.first=> #check::<#number>::from_ptx(#bits, #blamed));
         let mut assigned = value.clone();
         assigned.set_span(value.span().located_at(expression.term.range.last));
@@ -234,7 +234,8 @@ impl Builder<'_> {
         let name = if taken == 0 { stem } else { format!("{stem}{}", taken + 1) };
         let (private, marker, definition) = (self.private, self.marker(check), Ident::new(&name, Span::mixed_site()));
         let label = format!("expected {expected}");
-        self.before.extend(ours!(#private::operand_trait!(#definition, #marker, #message, #label);));
+        let bits = slot.len.map_or_else(|| ours!(#private::u128), |len| ours!([#private::u128; #len]));
+        self.before.extend(ours!(#private::operand_trait!(#definition, #marker, #bits, #message, #label);));
         let ident = Ident::new(&name, check.range.first);
         self.traits.push((message, name));
         ident

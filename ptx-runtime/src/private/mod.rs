@@ -9,6 +9,7 @@ mod machine;
 mod operand;
 mod slots;
 
+pub use core::marker::PhantomData;
 pub use core::primitive::{i128, u16, u32, u64, u128, usize};
 pub use core::{column, concat, line, module_path, panic};
 
@@ -24,36 +25,27 @@ pub use crate::{__operand_trait as operand_trait, __unsafe_instruction as unsafe
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __operand_trait {
-    ($name:ident, $slot:ty, $message:tt, $label:tt) => {
+    ($name:ident, $slot:ty, $bits:ty, $message:tt, $label:tt) => {
         #[diagnostic::on_unimplemented(message = $message, label = $label)]
         #[allow(dead_code)]
         trait $name<const N: $crate::__private::usize> {
-            fn to_ptx(value: Self) -> <$slot as $crate::__private::Slot>::Bits;
-            fn from_ptx(bits: <$slot as $crate::__private::Slot>::Bits, blamed: [&Self; 0]) -> Self;
+            fn to_ptx(value: Self) -> $bits;
+            fn from_ptx(bits: $bits, blamed: $crate::__private::PhantomData<Self>) -> Self;
         }
 
         #[diagnostic::do_not_recommend]
-        impl<T, const N: $crate::__private::usize> $name<N> for T
-        where
-            $slot: $crate::__private::Converts<T>,
-        {
+        impl<T: $crate::__private::Fits<$slot>, const N: $crate::__private::usize> $name<N> for T {
             #[inline(always)]
-            fn to_ptx(value: T) -> <$slot as $crate::__private::Slot>::Bits {
-                <$slot as $crate::__private::Converts<T>>::encode(value)
+            fn to_ptx(value: T) -> $bits {
+                T::encode(value)
             }
 
             #[inline(always)]
-            fn from_ptx(bits: <$slot as $crate::__private::Slot>::Bits, _: [&T; 0]) -> T {
-                <$slot as $crate::__private::Converts<T>>::decode(bits)
+            fn from_ptx(bits: $bits, _: $crate::__private::PhantomData<T>) -> T {
+                T::decode(bits)
             }
         }
     };
-}
-
-/// An argument that has nothing but a type, for rustc to point at when that type is wrong.
-#[inline(always)]
-pub fn unknown<'a, T>() -> &'a [&'a T; 0] {
-    &[]
 }
 
 /// Defines a function whose call makes rustc ask for `unsafe`.

@@ -106,13 +106,25 @@ impl<S: Slot, const N: usize> Vector<S, N> {
     }
 }
 
-/// A slot that converts `T`, whether it is one register or many.
-pub trait Converts<T>: Slot {
-    fn encode(value: T) -> Self::Bits;
-    fn decode(bits: Self::Bits) -> T;
+/// A type that may stand in slot `S`, whether that is one register or many.
+pub trait Fits<S: Slot>: Copy {
+    fn encode(value: Self) -> S::Bits;
+    fn decode(bits: S::Bits) -> Self;
 }
 
-impl<S: Takes<T>, T: Scalar, const N: usize> Converts<[T; N]> for Vector<S, N> {
+impl<S: Takes<T>, T: Scalar> Fits<S> for T {
+    #[inline(always)]
+    fn encode(value: T) -> u128 {
+        value.to_register()
+    }
+
+    #[inline(always)]
+    fn decode(bits: u128) -> T {
+        T::from_register(bits)
+    }
+}
+
+impl<S: Takes<T>, T: Scalar, const N: usize> Fits<Vector<S, N>> for [T; N] {
     #[inline(always)]
     fn encode(values: [T; N]) -> [u128; N] {
         let mut bits = [0; N];

@@ -1,6 +1,6 @@
 //! Which Rust types may stand in which slot. ptx-expand's `rust_types` module picks the slot, and words the error.
 
-use super::{Converts, Probe, Scalar, Slot, Takes};
+use super::{Probe, Slot, Takes};
 use crate::{SharedPtr, bf16, f16};
 
 /// Each slot lists its usual type first, and after `for T` the types that are generic.
@@ -73,16 +73,4 @@ slots! {
     Immediate(i128, bool, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
     Immediate32(i128, bool, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32);
     Immediate64(i128, bool, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f64);
-}
-
-impl<S: Takes<T>, T: Scalar> Converts<T> for S {
-    #[inline(always)]
-    fn encode(value: T) -> u128 {
-        value.to_register()
-    }
-
-    #[inline(always)]
-    fn decode(bits: u128) -> T {
-        T::from_register(bits)
-    }
 }
