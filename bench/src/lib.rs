@@ -1,5 +1,6 @@
 //! The benchmarks. Each checks its results, then times us and a baseline in turn.
 
+mod compile;
 pub mod cycles;
 #[cfg(feature = "gpu")]
 pub mod gpu;
@@ -24,6 +25,7 @@ pub struct Benchmark {
 
 /// Every benchmark that this build can run, in the table's order.
 pub const BENCHMARKS: &[Benchmark] = &[
+    Benchmark { name: "compile", run: compile::run },
     #[cfg(feature = "gpu")]
     Benchmark { name: "scalar", run: scalar::run },
     #[cfg(feature = "gpu")]
