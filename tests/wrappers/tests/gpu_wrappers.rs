@@ -5,12 +5,14 @@
 
 use std::cell::Cell;
 use std::ffi::c_void;
+use std::mem::MaybeUninit;
 use std::process::{self, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, ptr};
 
 use cust::prelude::*;
 use cust::sys::{self, CUresult};
+use ptx_runtime::tma::TensorMap;
 use ptx_wrapper_cases::harness::{Device, Launch, cases};
 
 const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/cases.ptx"));
@@ -61,6 +63,24 @@ fn run_until_a_fault(first: usize) -> ! {
     process::exit(0)
 }
 
+// cust predates it.
+unsafe extern "C" {
+    fn cuTensorMapEncodeTiled(
+        map: *mut TensorMap,
+        element_type: u32,
+        rank: u32,
+        tensor: *mut u32,
+        extents: *const u64,
+        strides: *const u64,
+        box_extents: *const u32,
+        steps: *const u32,
+        interleave: u32,
+        swizzle: u32,
+        l2_promotion: u32,
+        fill: u32,
+    ) -> CUresult;
+}
+
 struct Gpu {
     module: Module,
     faulted: Cell<bool>,
@@ -87,6 +107,21 @@ impl Device for Gpu {
 
     unsafe fn download(&self, from: *const u8, to: *mut u8, bytes: usize) {
         self.check(unsafe { sys::cuMemcpyDtoH_v2(to.cast(), from as u64, bytes) }).unwrap();
+    }
+
+    fn tensor_map(&self, tensor: *mut u32, extents: &[u32], box_extents: &[u32]) -> *mut TensorMap {
+        const UINT32: u32 = 2;
+        let extents: Vec<u64> = extents.iter().copied().map(u64::from).collect();
+        let strides: Vec<u64> = (1..=extents.len()).map(|inner| 4 * extents[..inner].iter().product::<u64>()).collect();
+        let mut map = MaybeUninit::<TensorMap>::uninit();
+        unsafe {
+            let (map, rank, steps) = (map.as_mut_ptr(), extents.len() as u32, [1; 5]);
+            let (extents, strides, boxed) = (extents.as_ptr(), strides.as_ptr(), box_extents.as_ptr());
+            let result =
+                cuTensorMapEncodeTiled(map, UINT32, rank, tensor, extents, strides, boxed, steps.as_ptr(), 0, 0, 0, 0);
+            self.check(result).unwrap();
+            self.upload(map.cast(), size_of::<TensorMap>()).cast()
+        }
     }
 
     fn launch(&self, name: &str, sizes: Launch, arguments: &[*const c_void], _: &dyn Fn()) -> Result<(), String> {

@@ -13,10 +13,24 @@ pub mod harness;
 
 mod bits;
 mod carry;
+#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+mod cluster;
 mod control;
+#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+mod cp_async;
 mod float;
+#[cfg(any(ptx_sm = "90a", not(ptx_sm = "75")))]
+mod instructions;
 mod int;
 mod kernel_support;
+#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+mod mbarrier;
+mod memory;
+mod memory_atomics;
 mod special;
 mod thread;
+#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+mod tma;
 mod warp;
+#[cfg(any(ptx_sm = "90a", ptx_sm = "100f", not(ptx_sm = "75")))]
+mod warpgroup;

@@ -144,3 +144,20 @@ kernel_case! {
         assert_eq!(out.read(), Vec::from_iter((0..20).rev().map(|lane| [0xf_ffff, lane * lane])));
     }
 }
+
+#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+#[kernel]
+pub unsafe fn elect_twice(out: *mut [bool; 2]) {
+    unsafe { *out.add(ptx_runtime::thread::index_1d() as usize) = [warp::elect(), warp::elect()] };
+}
+
+kernel_case! {
+    elect_twice covers { "warp::elect" => "elect.sync" }
+    |device| {
+        let out = device.buffer(&[[false; 2]; 128]);
+        launch!(device, elect_twice[1, 128](out.ptr()));
+        for warp in out.read().chunks(32) {
+            assert_eq!(Vec::from_iter(warp.iter().filter(|lane| lane.contains(&true))), [&[true; 2]]);
+        }
+    }
+}

@@ -5,6 +5,7 @@ use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use ptx_runtime::cpu;
+use ptx_runtime::tma::TensorMap;
 
 /// Memory, and a way to run kernels.
 pub trait Device {
@@ -24,6 +25,11 @@ pub trait Device {
     ///
     /// Both pointers are valid for `bytes`.
     unsafe fn download(&self, from: *const u8, to: *mut u8, bytes: usize);
+
+    /// The driver's map of a dense tensor of `u32`, with its `extents` and those of a box given innermost first.
+    fn tensor_map(&self, _tensor: *mut u32, _extents: &[u32], _box_extents: &[u32]) -> *mut TensorMap {
+        unimplemented!("only a GPU has tensor maps")
+    }
 
     /// Runs the kernel `name` with pointers to its `arguments`, or else `on_cpu`. Cases call it through `launch!`.
     fn launch(&self, name: &str, sizes: Launch, arguments: &[*const c_void], on_cpu: &dyn Fn()) -> Result<(), String>;
