@@ -31,7 +31,11 @@ pub fn one_of(items: impl IntoIterator<Item = impl Display>) -> String {
 pub fn nearest<'a>(typo: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typo = typo.to_lowercase();
     let distance = |word: &str| strsim::osa_distance(&typo, &word.to_lowercase());
-    let best = candidates.into_iter().map(|word| (distance(word), word.len().abs_diff(typo.len()), word)).min()?;
+    // Of equally close words, Rust's `i32` means `s32`, and other typos tend to start right.
+    let signed = typo.strip_prefix('i').map(|width| format!("s{width}"));
+    let doubt =
+        |word: &str| (signed.as_deref() != Some(word), !word.starts_with(&typo), word.len().abs_diff(typo.len()));
+    let best = candidates.into_iter().map(|word| (distance(word), doubt(word), word)).min()?;
     (best.0 <= typo.len().max(3) / 3).then_some(best.2)
 }
 

@@ -172,6 +172,9 @@ impl Audit<'_> {
             Relation::Overlapping if earlier.path == later.path && (is_value(earlier) || is_value(later)) => {
                 "Rust evaluates this apart from its other use, so one wouldn't see what the block writes to the other; copy it to a variable first"
             }
+            _ if earlier.path.follows(&later.path) || later.path.follows(&earlier.path) => {
+                "the block writes a pointer, but Rust follows it before the block starts; copy the pointer to another variable, or split the block"
+            }
             Relation::Unknown => {
                 "this may or may not be the same element as an earlier operand, and the block writes one of them; copy one to a variable first"
             }

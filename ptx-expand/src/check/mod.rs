@@ -13,6 +13,7 @@ mod resolve;
 mod scope;
 mod size;
 mod unchecked;
+mod value;
 
 use std::collections::HashSet;
 

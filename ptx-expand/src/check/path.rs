@@ -54,10 +54,14 @@ impl Path {
         keys.collect()
     }
 
+    /// Whether this path goes through the pointer at `other`, which has the same root.
+    pub fn follows(&self, other: &Self) -> bool {
+        self.steps.strip_prefix(other.steps.as_slice()).is_some_and(|rest| rest.contains(&Key::Deref))
+    }
+
     /// Whether writing this path could change `other`, which has the same root.
     pub fn affects(&self, other: &Self) -> Relation {
         // Rust dereferences before a field or an index unasked, so `*` says little about which part is meant.
-        let parts = |path: &Self| path.steps.iter().filter(|key| **key != Key::Deref).count();
         let [written, read] = [self, other].map(|path| path.steps.iter().filter(|key| **key != Key::Deref));
         let mut relation = Relation::Overlapping;
         for pair in written.zip(read) {
@@ -67,9 +71,6 @@ impl Path {
                 _ => {}
             }
         }
-        let derefs = |path: &Self| path.steps.len() - parts(path);
-        let other_is_the_pointer =
-            parts(other) <= parts(self) && derefs(other) < derefs(self) && self.steps.starts_with(&other.steps);
-        if other_is_the_pointer { Relation::Distinct } else { relation }
+        if self.follows(other) { Relation::Distinct } else { relation }
     }
 }

@@ -72,7 +72,7 @@ pub(super) fn constant_value(private: &TokenStream, constant: &Constant) -> Toke
 }
 
 fn constant_name(constant: &Constant) -> Ident {
-    Ident::new("ptx_constant", constant.expression.term.range.first)
+    Ident::new("__ptx_constant", constant.expression.term.range.first)
 }
 
 /// `settle` makes an untyped literal an `i128`. It needs methods that aren't `const`, so it goes in an unused closure.
@@ -175,7 +175,7 @@ impl Builder<'_> {
         let tokens =
             if operand.is_written { expression.build(&mut |part| self.hoist(part)) } else { expression.value() };
         // With the user's span, rustc reports errors on the operand, and says nothing of macros.
-        let value = Ident::new(&format!("ptx_operand_{index}"), expression.term.range.first);
+        let value = Ident::new(&format!("__ptx_operand_{index}"), expression.term.range.first);
         let (strictest, others) = (&operand.checks[0], &operand.checks[1..]);
         if operand.is_read {
             let (bits, read) = (local("in", index), self.read(strictest, &value));

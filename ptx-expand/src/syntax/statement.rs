@@ -138,9 +138,6 @@ fn undeclarable(word: &str, range: Range) -> Error {
     let declarable = || Type::all().filter(|ty| ty.is_declarable());
     let advice = match (Type::named(word), nearest(word, declarable().map(|ty| ty.name))) {
         (Some(ty), _) => format!("write `.b{}`", ty.bits.next_multiple_of(8)),
-        (None, _) if word.starts_with('i') && Type::named(&word.replacen('i', "s", 1)).is_some() => {
-            format!("write `.s{}`", &word[1..])
-        }
         (None, Some(guess)) => format!("did you mean `.{guess}`?"),
         (None, None) => format!("expected {}", one_of(declarable().map(|ty| format!("`.{ty}`")))),
     };
