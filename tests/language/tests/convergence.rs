@@ -1,0 +1,145 @@
+//! Random control flow around barriers and shuffles. None may be duplicated, or moved under a branch.
+//!
+//! In the source, every thread reaches each collective exactly once. So in the PTX each must stand once, on every path
+//! from the entry to a `ret`.
+
+use std::collections::HashSet;
+use std::fmt::Write;
+
+use fastrand::Rng;
+use ptx_tests::{Module, Scratch};
+
+const PRELUDE: &str = r#"
+#![allow(unused, unsafe_op_in_unsafe_fn)]
+use ptx_runtime::{kernel, ptx, thread};
+
+#[inline(always)]
+unsafe fn inlined<const ID: u32>() { ptx! { bar.sync const { ID }; } }
+
+macro_rules! outlined {
+    ($($name:ident $id:literal)*) => { $(#[inline(never)] unsafe fn $name() { ptx! { bar.sync $id; } })* };
+}
+outlined!(outlined1 1 outlined2 2 outlined3 3);
+"#;
+
+struct Kernel {
+    source: String,
+    /// Text that marks each collective in the PTX.
+    marks: Vec<String>,
+}
+
+/// A few conditions come up again and again, since that is what tempts LLVM to thread jumps.
+fn condition(random: &mut Rng) -> &'static str {
+    ["t < n", "t < n", "t >= n", "t & 1 == 0", "flag", "flag", "!flag", "t < n && flag"][random.usize(..8)]
+}
+
+fn divergent_work(random: &mut Rng, depth: u32) -> String {
+    let slot = random.u32(..8);
+    match random.u32(..if depth < 2 { 7 } else { 3 }) {
+        0 => format!("v = v.wrapping_mul(3) ^ *p.add({slot});"),
+        1 => format!("*p.add(t as usize + {slot}) = v;"),
+        2 => format!("v = if {} {{ *p.add(t as usize) }} else {{ 0 }};", condition(random)),
+        3 | 4 => format!("if {} {{ {} }}", condition(random), divergent_work(random, depth + 1)),
+        5 => format!(
+            "if {} {{ {} }} else {{ {} }}",
+            condition(random),
+            divergent_work(random, depth + 1),
+            divergent_work(random, depth + 1)
+        ),
+        _ => format!(
+            "flag = if {} {{ {} true }} else {{ false }};",
+            condition(random),
+            divergent_work(random, depth + 1)
+        ),
+    }
+}
+
+/// A collective that is the only one with `id`, and its mark. Raw `asm!` is the control.
+fn collective(random: &mut Rng, id: u32, raw: bool) -> (String, String) {
+    let (barrier, shuffle) = (format!("bar.sync {id};"), format!(", {id}, 31, -1;"));
+    match random.u32(..6) {
+        _ if raw => (format!("core::arch::asm!({barrier:?});"), barrier),
+        0 => (format!("ptx! {{ {barrier} }}"), barrier),
+        1 => (format!("inlined::<{id}>();"), barrier),
+        2 => (format!("outlined{id}();"), format!("outlined{id}")),
+        3 if id == 1 => ("thread::sync_threads();".into(), "barrier.sync 0;".into()),
+        3 | 4 => (format!("ptx! {{ shfl.sync.bfly.b32 v, v{shuffle} }}"), shuffle),
+        _ => (
+            format!("let d: u32; ptx! {{ shfl.sync.down.b32 d, t{shuffle} }} if {} {{ *p = d; }}", condition(random)),
+            shuffle,
+        ),
+    }
+}
+
+fn kernel(seed: u64, raw: bool) -> Kernel {
+    let random = &mut Rng::with_seed(seed);
+    let mut source = format!(
+        "#[kernel] unsafe fn k{seed}(p: *mut u32, n: u32) {{ let t = thread::thread_idx_x(); let (mut v, mut flag) = (t, t > 7);\n"
+    );
+    let mut marks = Vec::new();
+    for id in 1..=random.u32(1..4) {
+        let (call, mark) = collective(random, id, raw);
+        writeln!(source, "{} {call} {}", divergent_work(random, 0), divergent_work(random, 0)).unwrap();
+        marks.push(mark);
+    }
+    Kernel { source: source + "*p.add(99) = v; }\n", marks }
+}
+
+/// Whether some path from the entry gets to a `ret` without passing line `mark`.
+fn can_be_bypassed(lines: &[&str], mark: usize) -> bool {
+    let (mut pending, mut seen) = (vec![0], HashSet::from([mark]));
+    while let Some(index) = pending.pop() {
+        if !seen.insert(index) {
+            continue;
+        }
+        let line = lines[index];
+        if line == "ret;" {
+            return true;
+        }
+        let is_branch = line.split_whitespace().any(|word| word == "bra" || word == "bra.uni");
+        if is_branch {
+            let label = line.split_whitespace().last().unwrap().replace(';', ":");
+            pending.push(lines.iter().position(|line| line.starts_with(&label)).unwrap());
+        }
+        if !is_branch || line.starts_with('@') {
+            pending.push(index + 1);
+        }
+    }
+    false
+}
+
+/// The source of each of `count` kernels in which a collective was duplicated or moved.
+fn broken_kernels(name: &str, count: u64, raw: bool) -> Vec<String> {
+    let kernels: Vec<Kernel> = (0..count).map(|seed| kernel(seed, raw)).collect();
+    let feature = if raw { "#![feature(asm_experimental_arch)]" } else { "" };
+    let source: String =
+        [feature, PRELUDE].into_iter().chain(kernels.iter().map(|kernel| kernel.source.as_str())).collect();
+    let module: Module = Scratch::new(name, &source).module("sm_90");
+    let is_broken = |seed: usize, kernel: &Kernel| {
+        let lines: Vec<&str> = module.entry(&format!("k{seed}")).lines().map(str::trim).collect();
+        kernel.marks.iter().any(|mark| {
+            let places: Vec<usize> = (0..lines.len()).filter(|&index| lines[index].contains(mark)).collect();
+            places.len() != 1 || can_be_bypassed(&lines, places[0])
+        })
+    };
+    kernels
+        .iter()
+        .enumerate()
+        .filter(|(seed, kernel)| is_broken(*seed, kernel))
+        .map(|(_, kernel)| kernel.source.clone())
+        .collect()
+}
+
+#[test]
+fn collectives_stay_where_they_are_written() {
+    let broken = broken_kernels("convergence", 300, false);
+    assert!(broken.is_empty(), "{} kernels are broken, first:\n{}", broken.len(), broken[0]);
+}
+
+/// Shows that the generator finds what it looks for.
+#[test]
+fn raw_asm_does_not() {
+    let broken = broken_kernels("divergence", 300, true);
+    println!("{} of 300 kernels are broken", broken.len());
+    assert!(!broken.is_empty());
+}

@@ -1,0 +1,51 @@
+//! Errors that only a build for a GPU can give.
+
+use ptx_tests::Scratch;
+
+fn kernel(name: &str, body: &str) -> Scratch {
+    Scratch::new(
+        name,
+        &format!(
+            "use ptx_runtime::{{kernel, ptx}};\n#[kernel]\npub unsafe fn k(p: *mut u32) {{ unsafe {{\n{body}\n}} }}"
+        ),
+    )
+}
+
+#[test]
+fn an_instruction_that_the_target_lacks_fails_on_its_mnemonic() {
+    let scratch = kernel("wgmma-target", "ptx! { wgmma.fence.sync.aligned; } *p = 1;");
+    for arch in ["sm_90", "sm_120"] {
+        let errors = scratch.errors(arch);
+        assert!(
+            errors.contains(&format!("`wgmma.fence.sync.aligned` needs sm_90a, but this build is for {arch}")),
+            "{errors}"
+        );
+        assert!(errors.contains("src/lib.rs:4:8") && errors.contains("1 previous error"), "{errors}");
+    }
+    assert!(scratch.module("sm_90a").ptx.contains("wgmma.fence"));
+}
+
+#[test]
+fn special_registers_and_clusters_have_targets_too() {
+    let errors = kernel("register-target", "ptx! { mov.u32 *p, %cluster_ctarank; }").errors("sm_75");
+    assert!(errors.contains("`%cluster_ctarank` needs sm_90 or later, but this build is for sm_75"), "{errors}");
+    let errors =
+        Scratch::new("cluster-target", "#[ptx_runtime::kernel(cluster = (2, 1, 1))] pub fn k() {}").errors("sm_75");
+    assert!(errors.contains("clusters need sm_90 or later, but this build is for sm_75"), "{errors}");
+}
+
+#[test]
+fn the_ptx_version_rises_as_needed() {
+    let module = kernel("version", "ptx! { movmatrix.sync.aligned.m8n8.trans.b16 *p, *p; }").module("sm_75");
+    assert!(module.ptx.contains(".version 7.8"), "{}", module.ptx);
+    assert_eq!(module.sass("k").count("MOVM"), 1);
+}
+
+/// rustc evaluates such a constant only when it generates code, so trybuild's `cargo check` can't see this.
+#[test]
+fn a_constant_out_of_range_fails_on_the_operand() {
+    let errors = kernel("constant-range", "const START: u32 = 320;\nptx! { bfe.u32 *p, *p, const { START }, 8; }")
+        .errors("sm_75");
+    assert!(errors.contains("this constant is out of range: operand 3 of `bfe.u32` must be from 0 to 255"), "{errors}");
+    assert!(errors.contains("src/lib.rs:5:24"), "{errors}");
+}
