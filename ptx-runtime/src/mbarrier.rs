@@ -18,7 +18,8 @@ pub struct Mbarrier(u64);
 ///
 /// # Safety
 ///
-/// `barrier` is valid and not in use. Other threads synchronise with this one before they use it.
+/// `barrier` is valid and not in use. Other threads synchronise with this one before they use it, and a bulk copy
+/// uses it only after this thread has called `tma::fence_shared` or `fence_init`.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
 pub unsafe fn init(barrier: SharedPtr<Mbarrier>, arrivals: u32) {

@@ -54,14 +54,15 @@ macro_rules! succeeds {
     };
 }
 
-fn start() -> (Context, Module, Stream) {
+/// The context comes last, so that it is dropped last.
+fn start() -> (Module, Stream, Context) {
     let context = cust::quick_init().expect("there is a GPU");
-    (context, Module::from_ptx(PTX, &[]).unwrap(), Stream::new(StreamFlags::DEFAULT, None).unwrap())
+    (Module::from_ptx(PTX, &[]).unwrap(), Stream::new(StreamFlags::DEFAULT, None).unwrap(), context)
 }
 
 #[test]
 fn a_dependent_grid_starts_early_and_waits() {
-    let (_context, module, stream) = &start();
+    let (module, stream, _context) = &start();
     let [writer, reader] = ["write_late", "read_around_wait"].map(|name| module.get_function(name).unwrap());
     let early = LaunchAttribute { id: PROGRAMMATIC_STREAM_SERIALIZATION, value: [1, 0, 0, 0, 0, 0, 0, 0] };
     let config = LaunchConfig {
@@ -88,9 +89,9 @@ fn a_dependent_grid_starts_early_and_waits() {
 }
 
 #[test]
-#[ignore = "needs a multicast object, which takes two GPUs on an NVSwitch"]
+#[ignore = "needs GPUs that support multicast objects, on an NVSwitch; it has never run to its end"]
 fn multimem_reaches_every_gpu() {
-    let (_context, module, stream) = &start();
+    let (module, stream, _context) = &start();
     let devices = Device::num_devices().unwrap();
     let mut properties = MulticastProperties { devices, size: 1 << 21, handle_types: 0, flags: 0 };
     let (mut size, mut object, mut address) = (0, 0, 0);

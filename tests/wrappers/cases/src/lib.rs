@@ -2,7 +2,7 @@
 //!
 //! Built for the GPU, this crate is the kernels. Built for the host, it is those on the CPU model, and their references.
 
-#![cfg_attr(target_arch = "nvptx64", no_std, feature(abi_ptx))]
+#![cfg_attr(target_arch = "nvptx64", no_std, feature(abi_ptx, asm_experimental_arch))]
 // inventory names a system that this compiler may not know.
 #![allow(unexpected_cfgs)]
 // A case's reference uses what its kernel doesn't.

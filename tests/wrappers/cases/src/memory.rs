@@ -1,12 +1,23 @@
 use ptx_runtime::memory::{self, Load, Plain, Store};
-use ptx_runtime::{bf16, f16, kernel, ptx, shared};
+use ptx_runtime::{bf16, f16, kernel, shared};
+
+/// A pointer to constant memory, which Rust has no way to declare.
+#[inline(always)]
+fn constant() -> *const u32 {
+    #[cfg(not(target_arch = "nvptx64"))]
+    unimplemented!("only a GPU has constant memory");
+    #[cfg(target_arch = "nvptx64")]
+    unsafe {
+        let pointer;
+        core::arch::asm!("{{ .const .u32 seven = 7; cvta.const.u64 {}, seven; }}", out(reg64) pointer);
+        pointer
+    }
+}
 
 #[kernel]
 pub unsafe fn classify_pointers(global: *mut [[bool; 4]; 4]) {
     let local = 0_u32;
-    let constant: *const u32;
-    ptx! { cvta.const.u64 constant, 0; }
-    let pointers = [global.cast_const().cast(), shared!(u32).to_generic().cast_const(), &raw const local, constant];
+    let pointers = [global.cast_const().cast(), shared!(u32).to_generic().cast_const(), &raw const local, constant()];
     for (index, pointer) in pointers.into_iter().enumerate() {
         let spaces = [
             memory::is_in_global_memory(pointer),
