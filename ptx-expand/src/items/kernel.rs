@@ -9,8 +9,9 @@ use crate::error::{Error, Result, bail};
 use crate::syntax::{Cursor, Number, Place, Root, Term};
 
 /// Each option, and the directive that it becomes.
+/// Without `.explicitcluster`, ptxas also prepares for a launch with no clusters, and branches at each cluster barrier.
 const OPTIONS: [(&str, &str); 3] =
-    [("max_threads", ".maxntid"), ("min_blocks", ".minnctapersm"), ("cluster", ".reqnctapercluster")];
+    [("max_threads", ".maxntid"), ("min_blocks", ".minnctapersm"), ("cluster", ".explicitcluster .reqnctapercluster")];
 
 /// Expands `#[kernel]`. Off the GPU, the function stays as it is.
 pub fn kernel(options: TokenStream, item: TokenStream, machine: Machine) -> TokenStream {
