@@ -37,6 +37,7 @@ mod macros;
 #[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
 pub mod mbarrier;
 pub mod memory;
+pub mod mma;
 mod number;
 mod shared_memory;
 pub mod special;
@@ -47,6 +48,8 @@ mod unroll;
 pub mod warp;
 #[cfg(any(ptx_sm = "90a", ptx_sm = "100f", ptx_sm = "110f", ptx_sm = "120f", not(ptx_sm = "75")))]
 pub mod warpgroup;
+#[cfg(any(ptx_sm = "90a", not(ptx_sm = "75")))]
+pub mod wgmma;
 
 pub use half::{bf16, f16};
 /// Makes a function a kernel, whose PTX entry has the function's name. Off the GPU it stays an ordinary function.

@@ -124,6 +124,52 @@ impl Device for Gpu {
         }
     }
 
+    fn image(&self, width: usize, texels: &[u32]) -> [u64; 2] {
+        let (height, row_bytes) = (texels.len() / width, 4 * width);
+        let layout = sys::CUDA_ARRAY3D_DESCRIPTOR {
+            Width: width,
+            Height: height,
+            Depth: 0,
+            Format: sys::CUarray_format::CU_AD_FORMAT_UNSIGNED_INT32,
+            NumChannels: 1,
+            Flags: sys::CUDA_ARRAY3D_SURFACE_LDST | sys::CUDA_ARRAY3D_TEXTURE_GATHER,
+        };
+        let sampling = sys::CUDA_TEXTURE_DESC {
+            addressMode: [sys::CUaddress_mode::CU_TR_ADDRESS_MODE_CLAMP; 3],
+            flags: sys::CU_TRSF_READ_AS_INTEGER,
+            ..Default::default()
+        };
+        let (mut array, mut texture, mut surface) = (ptr::null_mut(), 0, 0);
+        self.check(unsafe { sys::cuArray3DCreate_v2(&mut array, &layout) }).unwrap();
+        let copy = sys::CUDA_MEMCPY2D {
+            srcXInBytes: 0,
+            srcY: 0,
+            srcMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_HOST,
+            srcHost: texels.as_ptr().cast(),
+            srcDevice: 0,
+            srcArray: ptr::null_mut(),
+            srcPitch: row_bytes,
+            dstXInBytes: 0,
+            dstY: 0,
+            dstMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_ARRAY,
+            dstHost: ptr::null_mut(),
+            dstDevice: 0,
+            dstArray: array,
+            dstPitch: 0,
+            WidthInBytes: row_bytes,
+            Height: height,
+        };
+        // The default resource is an array.
+        let mut resource = sys::CUDA_RESOURCE_DESC::default();
+        resource.res.array.hArray = array;
+        unsafe {
+            self.check(sys::cuMemcpy2D_v2(&copy)).unwrap();
+            self.check(sys::cuTexObjectCreate(&mut texture, &resource, &sampling, ptr::null())).unwrap();
+            self.check(sys::cuSurfObjectCreate(&mut surface, &resource)).unwrap();
+        }
+        [texture, surface]
+    }
+
     fn launch(&self, name: &str, sizes: Launch, arguments: &[*const c_void], _: &dyn Fn()) -> Result<(), String> {
         let function = self.module.get_function(name).expect("the module has the kernel").to_raw();
         let Launch { grid: [gx, gy, gz], block: [bx, by, bz], shared } = sizes;

@@ -19,18 +19,24 @@ mod control;
 #[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
 mod cp_async;
 mod float;
+mod images;
 #[cfg(any(ptx_sm = "90a", not(ptx_sm = "75")))]
 mod instructions;
 mod int;
 mod kernel_support;
+mod matrices;
 #[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
 mod mbarrier;
 mod memory;
 mod memory_atomics;
+mod mma;
 mod special;
 mod thread;
 #[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
 mod tma;
+mod unwrapped_matrices;
 mod warp;
 #[cfg(any(ptx_sm = "90a", ptx_sm = "100f", not(ptx_sm = "75")))]
 mod warpgroup;
+#[cfg(any(ptx_sm = "90a", not(ptx_sm = "75")))]
+mod wgmma;

@@ -31,6 +31,11 @@ pub trait Device {
         unimplemented!("only a GPU has tensor maps")
     }
 
+    /// The handles of a texture and of a surface, both on one image whose rows have `width` of the `texels`.
+    fn image(&self, _width: usize, _texels: &[u32]) -> [u64; 2] {
+        unimplemented!("only a GPU has textures")
+    }
+
     /// Runs the kernel `name` with pointers to its `arguments`, or else `on_cpu`. Cases call it through `launch!`.
     fn launch(&self, name: &str, sizes: Launch, arguments: &[*const c_void], on_cpu: &dyn Fn()) -> Result<(), String>;
 }

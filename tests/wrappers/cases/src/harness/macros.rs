@@ -106,7 +106,7 @@ macro_rules! launch {
         launch!(@bind $device, $kernel, $sizes, [$($bound)* argument] $($rest)*)
     }};
     (@bind $device:expr, $kernel:ident, $sizes:tt, [$($bound:ident)*]) => {{
-        let arguments = [$((&raw const $bound).cast()),*];
+        let arguments = [$(&raw const $bound as *const std::ffi::c_void),*];
         $device.launch(stringify!($kernel), $sizes.into(), &arguments, &|| unsafe { $kernel($($bound),*) })
     }};
     ($device:expr, $($launch:tt)+) => {
