@@ -9,5 +9,6 @@ fn main() {
         build("kernels").compile("kernels.ptx");
         build("cycles").compile("cycles-short.ptx");
         build("cycles").features(["long"]).compile("cycles-long.ptx");
+        build("gemm").compile("gemm.ptx");
     }
 }

@@ -3,6 +3,8 @@
 mod compile;
 pub mod cycles;
 #[cfg(feature = "gpu")]
+pub mod gemm;
+#[cfg(feature = "gpu")]
 pub mod gpu;
 #[cfg(feature = "gpu")]
 mod montgomery;
@@ -30,4 +32,6 @@ pub const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "scalar", run: scalar::run },
     #[cfg(feature = "gpu")]
     Benchmark { name: "montgomery", run: montgomery::run },
+    #[cfg(feature = "gpu")]
+    Benchmark { name: "gemm", run: gemm::run },
 ];
