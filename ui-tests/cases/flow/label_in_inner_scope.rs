@@ -1,0 +1,10 @@
+use ptx_runtime::ptx;
+
+fn f() {
+    ptx! {
+        bra INNER;
+        { INNER: }
+    }
+}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use ptx_runtime::kernel;
+
+#[kernel]
+pub async fn k() {}
+
+fn main() {}

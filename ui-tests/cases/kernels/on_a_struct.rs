@@ -1,0 +1,6 @@
+use ptx_runtime::kernel;
+
+#[kernel]
+pub struct K;
+
+fn main() {}

@@ -1,0 +1,7 @@
+ptx_runtime::kernels! {
+    fn f() {
+        ptx!< trap;
+    }
+}
+
+fn main() {}

@@ -1,0 +1,8 @@
+use ptx_runtime::ptx;
+
+fn f() {
+    let d;
+    ptx! { mov.u32 d, (1 / 0); }
+}
+
+fn main() {}

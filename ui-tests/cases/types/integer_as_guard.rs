@@ -1,0 +1,7 @@
+use ptx_runtime::ptx;
+
+fn f(a: u32) {
+    ptx! { @a trap; }
+}
+
+fn main() {}
