@@ -15,6 +15,8 @@ pub(super) fn fit(number: Number, slot: &Slot, position: &Position, range: Range
     match (number, ty.kind, ty.bits) {
         (Number::Integer(value), Kind::Float, _) => bail!(range, "{position} is a float; write `{value}.0`"),
         (Number::Integer(value), ..) => match slot.integers() {
+            // A literal has 64 bits, which ptxas extends with zeros.
+            Some(legal) if legal.contains(value) && ty.bits > 64 => Ok(Value::Integer((value as u64).into())),
             Some(legal) if legal.contains(value) => Ok(Value::Integer(value)),
             Some(_) if ty.kind == Kind::Predicate => bail!(range, "{position} is a predicate; write `0` or `1`"),
             Some(legal) => bail!(range, "{value} is out of range: {position} must be {legal}"),

@@ -180,15 +180,19 @@ impl Fitter<'_> {
     }
 
     pub fn constant(&mut self, rust: &RustItem, negative: bool, legal: Values, ty: Type) -> Value {
-        let constants = &mut self.checker.block.constants;
-        constants.push(Constant {
-            expression: rust.expression.clone(),
-            negative,
-            legal,
-            ty,
-            position: self.position.clone(),
-        });
-        Value::Constant(constants.len() - 1)
+        let (constants, expression) = (&mut self.checker.block.constants, &rust.expression);
+        // Each one costs rustc two evaluations, so the rounds of a loop share those that they can.
+        let is_same = |known: &Constant| {
+            let mut rounds = known.expression.loop_values.iter().zip(&expression.loop_values);
+            Rc::ptr_eq(&known.expression.term, &expression.term)
+                && rounds.all(|(known, own)| known.1 == own.1)
+                && (known.ty, &known.legal) == (ty, &legal)
+        };
+        Value::Constant(constants.iter().position(is_same).unwrap_or_else(|| {
+            let position = self.position.clone();
+            constants.push(Constant { expression: expression.clone(), negative, legal, ty, position });
+            constants.len() - 1
+        }))
     }
 
     /// Records a use of a Rust operand, which gets its register when the whole block is known.

@@ -101,16 +101,17 @@ cases! { |a, b, t|
         ptx! { add.f16 twice, h, h; add.f16x2 pair, ([h, f16::ONE]), ([h, h]); neg.f16x2 raw, pair; cvt.f32.bf16 wide, g; }
         values![twice.to_bits(), pair[0].to_bits(), pair[1].to_bits(), raw >> 16, wide.to_bits()]
     } == {
-        let h = f16::from_bits(a as u16 & 0x3fff).to_f64();
-        let [twice, more] = [h + h, h + 1.0].map(|sum| f16::from_f64(sum).to_bits());
+        let h = f16::from_bits(a as u16 & 0x3fff).to_f32();
+        let [twice, more] = [h + h, h + 1.0].map(|sum| f16::from_f32(sum).to_bits());
         values![twice, twice, more, more ^ 0x8000, (b & 0x3fff) << 16]
     };
 
     values_of_128_bits_keep_their_halves_in_order {
-        let (wide, lo, hi): (u128, u64, u64);
+        let (wide, lo, hi, literal): (u128, u64, u64, u128);
+        ptx! { mov.b128 literal, -1; }
         ptx! { mov.b128 wide, {u64::from(a), u64::from(b)}; mov.b128 {lo, hi}, (u128::from(b) << 64 | 9); }
-        values![wide, wide >> 64, lo, hi]
-    } == values![a, b, 9, b];
+        values![wide, wide >> 64, lo, hi, literal, literal >> 64]
+    } == values![a, b, 9, b, u64::MAX, 0];
 
     arrays_stand_for_vectors {
         let (mut memory, loaded, sunk): (_, [u32; 4], u32);
