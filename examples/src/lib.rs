@@ -38,3 +38,16 @@ fn check<T: PartialEq + Debug>(results: &[T], expected: impl Fn(usize) -> T) -> 
         None => Ok(()),
     }
 }
+
+/// Runs the manual's examples as tests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../README.md")]
+    mod readme {}
+    #[doc = include_str!("../../docs/language.md")]
+    mod language {}
+    #[doc = include_str!("../../docs/wrappers.md")]
+    mod wrappers {}
+    #[doc = include_str!("../../docs/equivalents.md")]
+    mod equivalents {}
+}
