@@ -16,6 +16,7 @@ mod limits;
 mod lower;
 mod rust_types;
 mod syntax;
+mod usage;
 
 pub use block::Block;
 pub use error::Error;
@@ -23,6 +24,7 @@ pub use items::{kernel, kernels, site};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use ptx_isa::Target;
 pub use rust_types::RustSlot;
+pub use usage::Usage;
 
 /// Where the expanded code will run.
 #[derive(Clone, Copy, Debug)]

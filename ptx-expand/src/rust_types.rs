@@ -11,12 +11,13 @@ pub struct RustSlot {
     /// The accepted types, as prose.
     pub accepted: &'static str,
     /// The type that the slot has in PTX.
-    pub(crate) ty: Type,
+    pub ty: Type,
     /// Whether the Rust type may be wider than `ty`.
-    pub(crate) wider: bool,
+    pub wider: bool,
     /// The length, if the operand is a whole array.
     pub(crate) len: Option<usize>,
-    pub(crate) space: Option<Space>,
+    /// What it points into, if it is an address.
+    pub space: Option<Space>,
 }
 
 /// The PTX types, their marker, and the Rust types that it stands for.
@@ -120,8 +121,13 @@ impl RustSlot {
         }
     }
 
+    /// Whether it is a pointer that the instruction writes through.
+    pub fn is_written_through(&self) -> bool {
+        self.marker == "MutPointer"
+    }
+
     /// Completes "operand 2 of `add.u32` is …".
-    pub(crate) fn description(&self) -> String {
+    pub fn description(&self) -> String {
         let Type { name, bits, kind } = self.ty;
         let one = match (self.space, kind) {
             (Some(Space::Generic), _) if self.marker == "Pointer" => {

@@ -3,6 +3,7 @@
 mod build;
 mod clippy;
 mod explain;
+mod port;
 mod sass;
 mod shell;
 
@@ -17,6 +18,7 @@ enum Command {
     Build(build::Args),
     Clippy(clippy::Args),
     Explain(explain::Args),
+    Port(port::Args),
     Sass(sass::Args),
 }
 
@@ -27,6 +29,7 @@ fn main() -> ExitCode {
         Command::Build(args) => build::run(args),
         Command::Clippy(args) => clippy::run(args),
         Command::Explain(args) => explain::run(args),
+        Command::Port(args) => port::run(args),
         Command::Sass(args) => sass::run(args),
     })
 }

@@ -6,7 +6,7 @@ mod listing;
 mod truth_table;
 
 use std::collections::BTreeMap;
-use std::io::{self, BufWriter, Read};
+use std::io::BufWriter;
 use std::path::Path;
 
 use ptx_build::internal::{self, Kernel, Resources};
@@ -66,12 +66,7 @@ fn from_ptx(ptx: &str) -> Result<Code> {
 }
 
 fn from_file(file: &str) -> Result<Code> {
-    let mut bytes = Vec::new();
-    let read = match file {
-        "-" => io::stdin().read_to_end(&mut bytes),
-        path => std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
-    };
-    read.map_err(|cause| format!("can't read `{file}`: {cause}"))?;
+    let bytes = shell::read(Path::new(file))?;
     let text = if bytes.contains(&0) { internal::disassemble(&bytes)? } else { String::from_utf8_lossy(&bytes).into() };
     let text = text.trim_start_matches('\u{feff}');
     let kernels = internal::parse_listing(text);

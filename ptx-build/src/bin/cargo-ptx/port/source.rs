@@ -1,0 +1,223 @@
+//! Finds the `asm` statements of a file, and takes them apart.
+//!
+//! Unexpanded macros and CUDA's extensions make a syntax tree of a whole file unreliable, so only its tokens are used.
+
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+use tree_sitter::{Parser, Tree};
+
+use super::Remark;
+
+pub struct Statement {
+    pub line: usize,
+    /// Whether the `asm` statement before it always runs just before it.
+    pub follows_another: bool,
+    pub parts: Result<Parts, Remark>,
+}
+
+#[derive(Default)]
+pub struct Parts {
+    /// The joined strings, each character with its line.
+    pub template: Vec<(char, usize)>,
+    /// The outputs, then the inputs.
+    pub operands: Vec<Operand>,
+}
+
+/// `[name] "=r"(expression)`.
+pub struct Operand {
+    pub line: usize,
+    pub is_output: bool,
+    pub name: Option<String>,
+    pub constraint: String,
+    pub expression: String,
+}
+
+#[derive(Clone, Copy)]
+struct Token<'a> {
+    text: &'a str,
+    kind: Kind,
+    /// Its offset in the file.
+    start: usize,
+    line: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    String,
+    RawString,
+    Other,
+}
+
+/// Where a statement may end. A string can hold the same characters, so more than one is tried.
+static END: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\)\s*;|$").unwrap());
+const ENDS_TRIED: usize = 16;
+
+pub fn parse(text: &str) -> Tree {
+    let mut parser = Parser::new();
+    parser.set_language(&tree_sitter_cpp::LANGUAGE.into()).expect("the grammar suits the parser's version");
+    parser.parse(text, None).expect("nothing cancels the parse")
+}
+
+pub fn statements(text: &str) -> Vec<Statement> {
+    let mut tokens = Vec::new();
+    lex(text, (0, 1), true, &mut tokens);
+    let mut statements = Vec::new();
+    // The offset of the last statement's `)`, unless that statement was the body of an `if` or a loop.
+    let mut last_close = None;
+    for (index, token) in tokens.iter().enumerate() {
+        let mut earlier = tokens[..index].iter().rev();
+        let before = earlier.clone().next().map_or(";", |token| token.text);
+        if !matches!(token.text, "asm" | "__asm" | "__asm__") || before.ends_with("define") {
+            continue;
+        }
+        let qualifies = |token: &&Token| {
+            ["volatile", "inline", "goto"].iter().any(|qualifier| token.text.to_lowercase().contains(qualifier))
+        };
+        if tokens[index + 1..].iter().find(|token| !qualifies(token)).is_none_or(|token| token.text != "(") {
+            continue;
+        }
+        let follows_another = earlier.find(|token| token.text != ";").is_some_and(|t| Some(t.start) == last_close);
+        let found = arguments(text, token);
+        last_close = found.as_ref().filter(|_| matches!(before, ";" | "{" | "}")).map(|(_, close)| *close);
+        let unclosed = || Remark::new(token.line, "this `asm(` is never closed");
+        let parts = found.ok_or_else(unclosed).and_then(|(inside, _)| take_apart(&inside));
+        statements.push(Statement { line: token.line, follows_another, parts });
+    }
+    statements
+}
+
+/// The tokens in a statement's parentheses, and the offset of the `)`.
+///
+/// They are read afresh, since a parser that is recovering from the code before may take a string to pieces.
+fn arguments<'a>(text: &'a str, keyword: &Token) -> Option<(Vec<Token<'a>>, usize)> {
+    let rest = &text[keyword.start..];
+    END.find_iter(rest).take(ENDS_TRIED).find_map(|end| {
+        let mut tokens = Vec::new();
+        lex(&rest[..end.end()], (keyword.start, keyword.line), false, &mut tokens);
+        let from_open = &tokens[tokens.iter().position(|token| token.text == "(")?..];
+        let inside = parenthesised(from_open)?;
+        let is_cut_short = inside.iter().any(|token| token.text == "\"") && end.end() < rest.len();
+        (!is_cut_short).then(|| (inside.to_vec(), from_open[inside.len() + 1].start))
+    })
+}
+
+/// Adds the tokens of `text`, which starts at the given offset and line of the file.
+fn lex<'a>(text: &'a str, (offset, first_line): (usize, usize), opens_macros: bool, tokens: &mut Vec<Token<'a>>) {
+    let tree = parse(text);
+    let mut cursor = tree.walk();
+    loop {
+        let node = cursor.node();
+        let kind = match node.kind() {
+            "string_literal" => Kind::String,
+            "raw_string_literal" => Kind::RawString,
+            "char_literal" => Kind::Other,
+            _ if cursor.goto_first_child() => continue,
+            _ => Kind::Other,
+        };
+        let (text, line) = (&text[node.byte_range()], first_line + node.start_position().row);
+        let start = offset + node.start_byte();
+        match node.kind() {
+            "preproc_arg" if opens_macros && text.contains("asm") => lex(text, (start, line), false, tokens),
+            "comment" => {}
+            _ if text.trim().is_empty() => {}
+            _ => tokens.push(Token { text, kind, start, line }),
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return;
+            }
+        }
+    }
+}
+
+/// What stands between the `(` that `tokens` starts with and its `)`.
+fn parenthesised<'a, 'b>(tokens: &'a [Token<'b>]) -> Option<&'a [Token<'b>]> {
+    let mut depth = 0;
+    let close = tokens.iter().position(|token| {
+        depth += i32::from(token.text == "(") - i32::from(token.text == ")");
+        depth == 0
+    });
+    tokens.get(1..close?)
+}
+
+fn take_apart(mut tokens: &[Token]) -> Result<Parts, Remark> {
+    if let Some(directive) = tokens.iter().find(|token| token.text.starts_with('#')) {
+        return Err(for_the_preprocessor(directive, directive.text.split_whitespace().next().unwrap_or("#")));
+    }
+    let mut parts = Parts { template: strings(&mut tokens), ..Parts::default() };
+    let mut section = 0;
+    while let [token, rest @ ..] = tokens {
+        match (token.text, section) {
+            (":" | "::", _) => section += token.text.len(),
+            (",", 1..) | (_, 3) => {}
+            (_, 0) => return Err(unexpected(token, "a string")),
+            (_, 1 | 2) => {
+                parts.operands.push(operand(&mut tokens, section == 1)?);
+                continue;
+            }
+            _ => return Err(Remark::new(token.line, "`ptx!` can't jump to a Rust label; set a `bool`, and use `if`")),
+        }
+        tokens = rest;
+    }
+    Ok(parts)
+}
+
+fn operand(tokens: &mut &[Token], is_output: bool) -> Result<Operand, Remark> {
+    let (first, mut name) = (tokens[0], None);
+    if let [Token { text: "[", .. }, word, Token { text: "]", .. }, rest @ ..] = *tokens {
+        (name, *tokens) = (Some(word.text.to_owned()), rest);
+    }
+    let constraint: String = strings(tokens).into_iter().map(|(character, _)| character).collect();
+    let Some(inside) = parenthesised(tokens).filter(|_| !constraint.is_empty()) else {
+        return Err(unexpected(tokens.first().unwrap_or(&first), "an operand such as `\"r\"(x)`"));
+    };
+    *tokens = &tokens[inside.len() + 2..];
+    // Tokens that touched still do, since `>>` may be two of them.
+    let mut expression = String::new();
+    let mut end = None;
+    for token in inside {
+        if end.replace(token.start + token.text.len()).is_some_and(|end| end != token.start) {
+            expression.push(' ');
+        }
+        expression.push_str(token.text);
+    }
+    Ok(Operand { line: first.line, is_output, name, constraint, expression })
+}
+
+fn unexpected(token: &Token, wanted: &str) -> Remark {
+    if token.text.starts_with(|first: char| first.is_alphabetic() || first == '_') {
+        return for_the_preprocessor(token, token.text);
+    }
+    Remark::new(token.line, format!("expected {wanted}, found `{}`", token.text.lines().next().unwrap_or_default()))
+}
+
+fn for_the_preprocessor(token: &Token, name: &str) -> Remark {
+    Remark::new(token.line, format!("`{name}` needs the preprocessor; expand it, or port the output of `nvcc -E`"))
+}
+
+/// Takes the string literals that `tokens` starts with, and joins them.
+fn strings(tokens: &mut &[Token]) -> Vec<(char, usize)> {
+    let mut joined = Vec::new();
+    while let [Token { text, kind: kind @ (Kind::String | Kind::RawString), line, .. }, rest @ ..] = *tokens {
+        let is_raw = *kind == Kind::RawString;
+        let (open, close) = if is_raw { ('(', ')') } else { ('"', '"') };
+        let inside = text.split_once(open).and_then(|(_, rest)| rest.rsplit_once(close)).unwrap_or_default().0;
+        let (mut characters, mut line) = (inside.chars(), *line);
+        while let Some(written) = characters.next() {
+            let escaped = (written == '\\' && !is_raw).then(|| characters.next()).flatten();
+            match escaped {
+                None => joined.push((written, line)),
+                Some('\n') => {}
+                Some('n') => joined.push(('\n', line)),
+                Some('t' | 'r' | 'v' | 'f') => joined.push((' ', line)),
+                Some(same @ ('"' | '\'' | '\\' | '%')) => joined.push((same, line)),
+                // No PTX needs the others. They stay as they are, and are reported.
+                Some(other) => joined.extend([('\\', line), (other, line)]),
+            }
+            line += usize::from(escaped.unwrap_or(written) == '\n');
+        }
+        *tokens = rest;
+    }
+    joined
+}
