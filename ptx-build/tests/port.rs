@@ -4,6 +4,7 @@ mod support;
 
 use std::io::{Seek, Write};
 
+use ptx_tests::Scratch;
 use support::{assert_has, cargo_ptx, exits};
 
 /// The standard output and standard error for `source`, which must give the exit status `code`.
@@ -119,6 +120,7 @@ fn expressions_keep_their_meaning() {
         ("a & b == c", "(a & (b == c) as i32)"),
         ("a - (b - c) * 017", "(a - (b - c) * 0o17)"),
         ("x < 4 ? 1'000 : 0", "(if x < 4 { 1_000 } else { 0 })"),
+        ("threadIdx.x % 32", "(thread::thread_idx_x() % 32)"),
         ("f<4>(type)", "f::<4>(r#type)"),
     ] {
         ports(
@@ -220,6 +222,9 @@ fn what_is_not_translated_is_named_with_its_line() {
     reports("asm(\"ld\"\n SPACE \".u32 %0, [%1];\" : \"=r\"(x) : \"l\"(p));", "2: `SPACE` needs the preprocessor");
     reports("asm(\n#if A\n\"trap;\"\n#endif\n);", "2: `#if` needs the preprocessor");
     reports("asm(\"not.b32 %0, %1;\" : \"=r\"(x)\n: \"r\"(a[i++]));", "2: `i++` has no Rust counterpart");
+    let both = "#define BOTH(op) f##op() { asm(#op \";\"); \\\n asm(\"x\" : \"=\" LETTER(op) (x)); }";
+    reports(both, "1: `#op` needs the preprocessor");
+    reports(both, "2: `LETTER` needs the preprocessor");
     reports(r#"asm("ld.v%0.u32 {x}, [p];" :: "n"(N));"#, "1: `N` is pasted into the PTX");
     reports(r#"asm("not.b32 %0, %1;" : "=r"(x));"#, "1: there is no operand `%1`");
     reports(r#"asm("not.b32 %0, t;" : "=r"(t));"#, "1: `t` is not declared");
@@ -235,4 +240,34 @@ fn a_target_can_be_named() {
     let source = br#"asm("cp.async.wait_all;");"#;
     run(0, &["--arch", "sm_80"], source);
     assert_has(&run(1, &["--arch", "sm_75"], source).1, &["needs sm_80"]);
+}
+
+#[test]
+fn rustc_and_ptxas_take_what_it_prints() {
+    let source = r#"
+        asm("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p ld.global.u32 %0, [%1+%3]; }"
+            : "+r"(a[0]) : "l"(p + i), "r"((int)!type), "n"(N * 4));
+        asm("add.cc.u32 %0, %1, %2;" : "=r"(a[i]) : "r"(a[j]), "r"(~threadIdx.x));
+        asm("addc.u32 %0, %1, %1;" : "=r"(b) : "r"(type < 4 ? twice(type) : 0x10u));
+        asm("mov.u32 %0, %3; mov.u32 %1, %2;" : "=r"(a[1]), "=r"(b) : "r"(a[1]), "r"(b));
+        asm("add.f16x2 %0, %1, %2;" : "=r"(*(uint32_t *)&pair) : "r"(reinterpret_cast<uint32_t &>(pair)), "r"(0));
+        asm("ld.shared.v2.u32 {%0, %1}, [%2];"
+            : "=r"(((uint32_t *)&wide)[0]), "=r"(((uint32_t *)&wide)[1]) : "l"(__cvta_generic_to_shared(tile)));
+        asm("st.global.v4.b32 [%0], {%1, %2, %3, %4};"
+            :: "l"((char *)p + sizeof(uint4_t)), "r"(a[1] + b), "f"(1.f), "r"(pair), "r"(uint32_t(wide >> 3)));"#;
+    let (ported, _) = run(0, &[], source.as_bytes());
+    let kernel = format!(
+        "use ptx_runtime::{{SharedPtr, f16, kernel, ptx, shared, thread}};
+        const N: usize = 3;
+        #[allow(non_camel_case_types)] type uint4_t = [u32; 4];
+        fn twice(x: u32) -> u32 {{ x << 1 }}
+        #[kernel]
+        pub unsafe fn ported(p: *mut u32, a: &mut [u32; 4], i: usize, j: usize, r#type: u32) {{
+            let (mut b, mut pair, mut wide, tile) = (0_u32, [f16::ONE; 2], 0_u64, shared!([u64; 4]));
+            {ported}
+        }}"
+    );
+    let module = Scratch::new("ported", &kernel).module("sm_80");
+    assert_has(module.entry("ported"), &["ld.global.u32", "addc.u32", "add.f16x2", "ld.shared.v2.u32", "st.global.v4"]);
+    assert!(module.sass("ported").count("STG") > 0);
 }

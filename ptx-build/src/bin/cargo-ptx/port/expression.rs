@@ -77,6 +77,7 @@ impl Reader<'_> {
             "parenthesized_expression" => only(node)?,
             // It is written as a tuple.
             "initializer_list" => Call(Name(String::new()).into(), all(node)?),
+            "field_expression" if let Some(function) = built_in(text) => Call(Name(function).into(), Vec::new()),
             "field_expression" => {
                 let base = match (read("argument")?, spelled("operator")?) {
                     (base, "->") if base != name("this") => deref(base),
@@ -138,6 +139,14 @@ const INTRINSICS: &[(&str, &str)] = &[
     ("__half_as_ushort", "f16::to_bits"),
     ("__bfloat16_as_ushort", "bf16::to_bits"),
 ];
+
+/// The wrapper for `threadIdx.x` and its like.
+fn built_in(text: &str) -> Option<String> {
+    let (variable, axis) = text.split_once('.')?;
+    let functions =
+        [("threadIdx", "thread_idx"), ("blockIdx", "block_idx"), ("blockDim", "block_dim"), ("gridDim", "grid_dim")];
+    functions.iter().find(|row| row.0 == variable).map(|(_, function)| format!("thread::{function}_{axis}"))
+}
 
 impl Expression {
     /// Whether its syntax alone shows that it is a pointer.

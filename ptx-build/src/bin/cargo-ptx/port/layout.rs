@@ -33,7 +33,7 @@ pub fn check(lines: &[Spelled], target: Option<Target>) -> Result<Block, Vec<Rem
 }
 
 pub fn invocation(lines: &[Spelled], is_unsafe: bool) -> String {
-    if let [Spelled { text, .. }] = lines
+    if let [Spelled { text, role: Role::Instruction, .. }] = lines
         && text.len() < WIDTH
     {
         return if is_unsafe { format!("unsafe {{ ptx! {{ {text} }} }}") } else { format!("ptx! {{ {text} }}") };

@@ -1,7 +1,7 @@
 //! Writes an expression as Rust.
 //!
-//! The variables' types are unknown here. So each construct is written to mean what it did in C whatever they are, or
-//! else not to compile.
+//! The variables' types are unknown here. So each construct is written to suit as many as it can, and rustc judges
+//! the rest.
 
 use super::expression::Expression::{self, *};
 

@@ -78,33 +78,39 @@ pub fn statements(text: &str) -> Vec<Statement> {
             continue;
         }
         let follows_another = earlier.find(|token| token.text != ";").is_some_and(|t| Some(t.start) == last_close);
-        let found = arguments(text, token);
-        last_close = found.as_ref().filter(|_| matches!(before, ";" | "{" | "}")).map(|(_, close)| *close);
+        let (inside, close) = arguments(text, token);
+        last_close = close.filter(|_| matches!(before, ";" | "{" | "}"));
         let unclosed = || Remark::new(token.line, "this `asm(` is never closed");
-        let parts = found.ok_or_else(unclosed).and_then(|(inside, _)| take_apart(&inside));
+        let parts = take_apart(&inside).and_then(|parts| close.map(|_| parts).ok_or_else(unclosed));
         statements.push(Statement { line: token.line, follows_another, parts });
     }
     statements
 }
 
-/// The tokens in a statement's parentheses, and the offset of the `)`.
+/// The tokens after a statement's `(`, and the offset of the `)` that ends them, if there is one.
 ///
 /// They are read afresh, since a parser that is recovering from the code before may take a string to pieces.
-fn arguments<'a>(text: &'a str, keyword: &Token) -> Option<(Vec<Token<'a>>, usize)> {
+fn arguments<'a>(text: &'a str, keyword: &Token) -> (Vec<Token<'a>>, Option<usize>) {
     let rest = &text[keyword.start..];
-    END.find_iter(rest).take(ENDS_TRIED).find_map(|end| {
+    let mut shortest = None;
+    for end in END.find_iter(rest).take(ENDS_TRIED) {
         let mut tokens = Vec::new();
         lex(&rest[..end.end()], (keyword.start, keyword.line), false, &mut tokens);
-        let from_open = &tokens[tokens.iter().position(|token| token.text == "(")?..];
-        let inside = parenthesised(from_open)?;
-        let is_cut_short = inside.iter().any(|token| token.text == "\"") && end.end() < rest.len();
-        (!is_cut_short).then(|| (inside.to_vec(), from_open[inside.len() + 1].start))
-    })
+        let Some(open) = tokens.iter().position(|token| token.text == "(") else { continue };
+        match parenthesised(&tokens[open..]) {
+            Some(inside) if inside.iter().all(|token| token.text != "\"") => {
+                return (inside.to_vec(), Some(tokens[open + inside.len() + 1].start));
+            }
+            _ => shortest = shortest.or(Some(tokens.split_off(open + 1))),
+        }
+    }
+    (shortest.unwrap_or_default(), None)
 }
 
 /// Adds the tokens of `text`, which starts at the given offset and line of the file.
-fn lex<'a>(text: &'a str, (offset, first_line): (usize, usize), opens_macros: bool, tokens: &mut Vec<Token<'a>>) {
-    let tree = parse(text);
+fn lex<'a>(text: &'a str, (offset, first_line): (usize, usize), is_file: bool, tokens: &mut Vec<Token<'a>>) {
+    // The parser would take the `#name` in a macro's body for a directive, and skip the rest of the line.
+    let tree = if is_file { parse(text) } else { parse(&text.replace('#', "+")) };
     let mut cursor = tree.walk();
     loop {
         let node = cursor.node();
@@ -118,7 +124,7 @@ fn lex<'a>(text: &'a str, (offset, first_line): (usize, usize), opens_macros: bo
         let (text, line) = (&text[node.byte_range()], first_line + node.start_position().row);
         let start = offset + node.start_byte();
         match node.kind() {
-            "preproc_arg" if opens_macros && text.contains("asm") => lex(text, (start, line), false, tokens),
+            "preproc_arg" if is_file && text.contains("asm") => lex(text, (start, line), false, tokens),
             "comment" => {}
             _ if text.trim().is_empty() => {}
             _ => tokens.push(Token { text, kind, start, line }),
@@ -142,8 +148,8 @@ fn parenthesised<'a, 'b>(tokens: &'a [Token<'b>]) -> Option<&'a [Token<'b>]> {
 }
 
 fn take_apart(mut tokens: &[Token]) -> Result<Parts, Remark> {
-    if let Some(directive) = tokens.iter().find(|token| token.text.starts_with('#')) {
-        return Err(for_the_preprocessor(directive, directive.text.split_whitespace().next().unwrap_or("#")));
+    if let Some([sign, name]) = tokens.array_windows().find(|[sign, _]| sign.text.starts_with('#')) {
+        return Err(for_the_preprocessor(sign, &format!("{}{}", sign.text, name.text)));
     }
     let mut parts = Parts { template: strings(&mut tokens), ..Parts::default() };
     let mut section = 0;
