@@ -1,7 +1,7 @@
 //! Random control flow around barriers and shuffles. None may be duplicated, or moved under a branch.
 //!
-//! In the source, every thread reaches each collective exactly once. So in the PTX each must stand once, on every path
-//! from the entry to a `ret`.
+//! In the source, every thread reaches each collective equally often. So in the PTX it must lie on every path from the
+//! entry to a `ret`. Peeling a loop puts a copy after it, which is harmless; copies that are alternatives are not.
 
 use std::collections::HashSet;
 use std::fmt::Write;
@@ -79,33 +79,38 @@ fn kernel(seed: u64, raw: bool) -> Kernel {
     let mut marks = Vec::new();
     for id in 1..=random.u32(1..4) {
         let (call, mark) = collective(random, id, raw);
-        writeln!(source, "{} {call} {}", divergent_work(random, 0), divergent_work(random, 0)).unwrap();
+        let step = format!("{} {call} {}", divergent_work(random, 0), divergent_work(random, 0));
+        // A condition that doesn't change in a loop tempts LLVM to make a copy of the loop for each outcome.
+        match random.u32(..4) {
+            0 => writeln!(source, "loop {{ {step} if p.add(98).read_volatile() == 0 {{ break }} }}").unwrap(),
+            _ => writeln!(source, "{step}").unwrap(),
+        }
         marks.push(mark);
     }
     Kernel { source: source + "*p.add(99) = v; }\n", marks }
 }
 
-/// Whether some path from the entry gets to a `ret` without passing line `mark`.
-fn can_be_bypassed(lines: &[&str], mark: usize) -> bool {
+/// Whether every path from the entry to a line that `is_goal` passes line `mark`.
+fn dominates(lines: &[&str], mark: usize, is_goal: impl Fn(usize) -> bool) -> bool {
     let (mut pending, mut seen) = (vec![0], HashSet::from([mark]));
     while let Some(index) = pending.pop() {
         if !seen.insert(index) {
             continue;
         }
         let line = lines[index];
-        if line == "ret;" {
-            return true;
+        if is_goal(index) {
+            return false;
         }
         let is_branch = line.split_whitespace().any(|word| word == "bra" || word == "bra.uni");
         if is_branch {
             let label = line.split_whitespace().last().unwrap().replace(';', ":");
             pending.push(lines.iter().position(|line| line.starts_with(&label)).unwrap());
         }
-        if !is_branch || line.starts_with('@') {
+        if !(is_branch || line == "ret;") || line.starts_with('@') {
             pending.push(index + 1);
         }
     }
-    false
+    true
 }
 
 /// The source of each of `count` kernels in which a collective was duplicated or moved.
@@ -119,7 +124,9 @@ fn broken_kernels(name: &str, count: u64, raw: bool) -> Vec<String> {
         let lines: Vec<&str> = module.entry(&format!("k{seed}")).lines().map(str::trim).collect();
         kernel.marks.iter().any(|mark| {
             let places: Vec<usize> = (0..lines.len()).filter(|&index| lines[index].contains(mark)).collect();
-            places.len() != 1 || can_be_bypassed(&lines, places[0])
+            let precedes = |a: usize, b: usize| dominates(&lines, a, |index| index == b);
+            let are_in_line = places.iter().all(|&a| places.iter().all(|&b| precedes(a, b) || precedes(b, a)));
+            !are_in_line || !places.iter().any(|&place| dominates(&lines, place, |index| lines[index] == "ret;"))
         })
     };
     kernels
