@@ -122,6 +122,8 @@ pub struct Slot {
     pub loose: bool,
     /// No float may stand here, though the type is untyped bits.
     pub integral: bool,
+    /// In a vector, `0` may stand here though other literals may not, as long as some element is a register.
+    pub padded: bool,
     /// A special register may stand here.
     pub special: bool,
     /// A `-` may precede the register.
@@ -141,6 +143,7 @@ impl Slot {
             wider: false,
             loose: false,
             integral: false,
+            padded: false,
             special: false,
             negatable: false,
             selectors: Vec::new(),

@@ -125,8 +125,12 @@ impl Fitter<'_> {
                     bail!(item.range, "{position} must keep one of its elements");
                 }
                 let slots = leading.iter().chain(std::iter::repeat(slot));
-                let values =
-                    items.iter().zip(slots).map(|(item, slot)| self.value(item, slot, role)).collect::<Result<_>>()?;
+                let has_register = items.iter().any(|item| !matches!(item.kind, ItemKind::Number(_)));
+                let element = |(item, slot): (&Item, &Slot)| match item.kind {
+                    ItemKind::Number(Number::Integer(0)) if slot.padded && has_register => Ok(Value::Integer(0)),
+                    _ => self.value(item, slot, role),
+                };
+                let values = items.iter().zip(slots).map(element).collect::<Result<_>>()?;
                 same_register_types(&items[leading.len()..]).map(|()| Argument::Vector(values))
             }
             _ if leading.iter().any(|other| other.ty != slot.ty) => {

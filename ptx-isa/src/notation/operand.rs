@@ -37,6 +37,7 @@ enum Flag {
     Wider,
     Loose,
     Integral,
+    Padded,
     Special,
     Negatable,
     Bare,
@@ -103,6 +104,7 @@ fn parse_flag(lexer: &mut Lexer<'_>) -> Result<Flag> {
         "wider" => Flag::Wider,
         "loose" => Flag::Loose,
         "integral" => Flag::Integral,
+        "padded" => Flag::Padded,
         "special" => Flag::Special,
         "negatable" => Flag::Negatable,
         "bare" => Flag::Bare,
@@ -198,6 +200,7 @@ impl OperandRule {
                 Flag::Wider => slot.wider = true,
                 Flag::Loose => slot.loose = true,
                 Flag::Integral => slot.integral = true,
+                Flag::Padded => slot.padded = true,
                 Flag::Special => slot.special = true,
                 Flag::Negatable => slot.negatable = true,
                 Flag::Bare | Flag::Unbraced => {}

@@ -1,4 +1,4 @@
-//! The matrix instructions that have no wrapper: `wmma`, and sparse products.
+//! The matrix instructions that have no wrapper: `wmma`, and padded and sparse products.
 
 use ptx_runtime::{f16, kernel, ptx, thread};
 
@@ -28,6 +28,26 @@ kernel_case! {
         let c = device.buffer(&[100.0; 256]);
         launch!(device, wmma_product[1, 32](a_bytes.ptr(), b_bytes.ptr(), c.ptr()));
         assert_eq!(c.read(), product(&a, &b, 100).concat().into_iter().map(|sum| sum as f32).collect::<Vec<_>>());
+    }
+}
+
+#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+#[kernel]
+pub unsafe fn padded_mma(a: *const u8, b: *const u8, sums: *mut [f32; 4]) {
+    unsafe {
+        let (a, b, sums) = (fragment::<2>(a, 8, 1), fragment::<2>(b, 8, 1), sums.add(thread::thread_idx_x() as usize));
+        ptx! { mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 *sums, {a[0], 0, a[1], 0}, b, {0.0, 0.0, 0.0, 0.0}; }
+    }
+}
+
+kernel_case! {
+    padded_mma gpu_only covers { "" => "mma.m16n8k16" }
+    |device| {
+        let [a, b] = [1, 2].map(|seed| random::<f16>(8, 16, seed));
+        let [a_bytes, b_bytes] = [&a, &b].map(|matrix| device.buffer(&bytes::<f16>(matrix)));
+        let sums = device.buffer(&[100.0_f32; 128]);
+        launch!(device, padded_mma[1, 32](a_bytes.ptr(), b_bytes.ptr(), sums.ptr().cast()));
+        assert_eq!(from_accumulators(&sums.read(), 16), [product(&a, &b, 0), vec![vec![0; 8]; 8]].concat());
     }
 }
 
