@@ -284,7 +284,7 @@ pub unsafe fn warp_reduce<T: WarpReduceValue>(mask: u32, value: T, op: WarpReduc
 
 /// True in one lane of the warp, the same each time: `elect.sync`.
 ///
-/// Unlike after `lane_id() == 0`, ptxas knows that one thread runs the branch, and so issues a tensor copy without a loop.
+/// Use it to pick the thread that issues a tensor copy.
 ///
 /// # Safety
 ///
