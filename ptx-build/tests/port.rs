@@ -271,3 +271,13 @@ fn rustc_and_ptxas_take_what_it_prints() {
     assert_has(module.entry("ported"), &["ld.global.u32", "addc.u32", "add.f16x2", "ld.shared.v2.u32", "st.global.v4"]);
     assert!(module.sass("ported").count("STG") > 0);
 }
+
+#[test]
+fn a_load_that_loses_its_volatility_gets_a_note() {
+    let has_note = |qualifier: &str, mnemonic: &str| {
+        let source = format!(r#"asm {qualifier}("{mnemonic} %0, [%1];" : "=r"(d) : "l"(p));"#);
+        run(0, &[], source.as_bytes()).0.contains("// note: this load is no longer volatile")
+    };
+    assert!(has_note("volatile", "ld.u32"));
+    assert!(!has_note("", "ld.u32") && !has_note("volatile", "ld.volatile.u32"));
+}

@@ -159,6 +159,13 @@ impl Block {
         self.instructions.iter().any(|instruction| effect(&instruction.effects))
     }
 
+    /// Whether it may be merged with an equal block, moved or dropped. One with a loop may not, since it may never end.
+    pub(crate) fn is_pure(&self) -> bool {
+        !self.any(|effects| effects.volatile)
+            && !self.has_loop()
+            && self.operands.iter().any(|operand| operand.is_written)
+    }
+
     /// Whether any branch goes backwards.
     pub(crate) fn has_loop(&self) -> bool {
         let goes_back = |(index, instruction): (usize, &Instruction)| {

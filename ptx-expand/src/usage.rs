@@ -49,6 +49,11 @@ impl Block {
         self.operands.iter().filter_map(variable).chain(immediates).collect()
     }
 
+    /// Whether it loads from memory, and may be merged or moved as a Rust read may.
+    pub fn is_plain_load(&self) -> bool {
+        self.is_pure() && self.any(|effects| effects.reads_memory)
+    }
+
     /// Whether an invocation must stand in `unsafe`.
     pub fn is_unsafe(&self) -> bool {
         self.any(|effects| !effects.safe)

@@ -51,11 +51,7 @@ pub(super) fn lower(private: &TokenStream, block: &Block) -> TokenStream {
 }
 
 fn options(block: &Block) -> TokenStream {
-    // A loop may not end, and `pure` promises that the block does.
-    let is_pure = !block.any(|effects| effects.volatile)
-        && !block.has_loop()
-        && block.operands.iter().any(|operand| operand.is_written);
-    let pure = is_pure.then(|| ours!(pure,));
+    let pure = block.is_pure().then(|| ours!(pure,));
     match (block.any(|effects| effects.reads_memory), block.any(|effects| effects.writes_memory)) {
         (_, true) => ours!(nostack),
         (true, false) => ours!(#pure readonly, nostack),

@@ -13,6 +13,7 @@ pub struct Statement {
     pub line: usize,
     /// Whether the `asm` statement before it always runs just before it.
     pub follows_another: bool,
+    pub is_volatile: bool,
     pub parts: Result<Parts, Remark>,
 }
 
@@ -82,7 +83,8 @@ pub fn statements(text: &str) -> Vec<Statement> {
         last_close = close.filter(|_| matches!(before, ";" | "{" | "}"));
         let unclosed = || Remark::new(token.line, "this `asm(` is never closed");
         let parts = take_apart(&inside).and_then(|parts| close.map(|_| parts).ok_or_else(unclosed));
-        statements.push(Statement { line: token.line, follows_another, parts });
+        let is_volatile = tokens[index + 1..].iter().take_while(qualifies).any(|token| token.text.contains("volatile"));
+        statements.push(Statement { line: token.line, follows_another, is_volatile, parts });
     }
     statements
 }

@@ -54,11 +54,13 @@ struct Draft<'a> {
     operands: Vec<Operand<'a>>,
     /// The lines and the operands of each statement.
     statements: Vec<(Range<usize>, Range<usize>)>,
+    is_volatile: bool,
 }
 
 impl<'a> Draft<'a> {
     fn new(statements: &'a [Statement]) -> Result<Self, Remark> {
-        let mut draft = Self { lines: Vec::new(), operands: Vec::new(), statements: Vec::new() };
+        let is_volatile = statements.iter().any(|statement| statement.is_volatile);
+        let mut draft = Self { lines: Vec::new(), operands: Vec::new(), statements: Vec::new(), is_volatile };
         for statement in statements {
             let parts = statement.parts.as_ref().map_err(Remark::clone)?;
             let (first_line, first) = (draft.lines.len(), draft.operands.len());
@@ -125,6 +127,10 @@ impl<'a> Draft<'a> {
             text.starts_with('*') || ["(*", "[*", ".add(", ".sub("].iter().any(|sign| text.contains(sign))
         });
         port.code = invocation(&lines, follows_pointer || block.as_ref().is_ok_and(Block::is_unsafe));
+        if self.is_volatile && block.as_ref().is_ok_and(Block::is_plain_load) {
+            port.notes
+                .push("note: this load is no longer volatile; to poll, write `ld.volatile` or `ld.relaxed`".into());
+        }
         port.is_checked = block.is_ok();
         block.map(drop)
     }
