@@ -1,4 +1,4 @@
-//! Errors that only a build for a GPU can give.
+//! What only a build for a GPU can show.
 
 use ptx_tests::Scratch;
 
@@ -48,4 +48,14 @@ fn a_constant_out_of_range_fails_on_the_operand() {
         .errors("sm_75");
     assert!(errors.contains("this constant is out of range: operand 3 of `bfe.u32` must be from 0 to 255"), "{errors}");
     assert!(errors.contains("src/lib.rs:5:24"), "{errors}");
+}
+
+#[test]
+fn kernel_options_become_directives() {
+    let source = "#[ptx_runtime::kernel(max_threads = 384, min_blocks = 1, cluster = (2, 1, 1))] pub fn k() {}";
+    let ptx = Scratch::new("directives", source).module("sm_90").ptx;
+    let header = ptx.split_once(".entry k").unwrap().1.split_once('{').unwrap().0;
+    for directive in [".maxntid 384", ".minnctapersm 1", ".reqnctapercluster 2, 1, 1", ".explicitcluster"] {
+        assert!(header.contains(directive), "{header}");
+    }
 }
