@@ -32,7 +32,7 @@ impl Effort {
         Self { mnemonics: 500, pairs: true, near_misses: 400, mutated_mnemonics: 3, mutated_operands: 4, share: 1.0 };
     /// For `make test`.
     pub const SAMPLE: Self =
-        Self { mnemonics: 8, pairs: false, near_misses: 20, mutated_mnemonics: 1, mutated_operands: 1, share: 0.15 };
+        Self { mnemonics: 16, pairs: false, near_misses: 30, mutated_mnemonics: 1, mutated_operands: 1, share: 0.25 };
 }
 
 /// A statement to try.
@@ -216,6 +216,10 @@ impl<'a> Cases<'a> {
     fn mutate_operands(&mut self, bases: &[Base]) {
         let mut done: Vec<&Base> = Vec::new();
         for base in bases {
+            // ptxas expands some forms into other instructions, which then refuse the sink.
+            if let Some(args) = operands::with_sink(&base.form).filter(|_| self.rng.usize(..3) == 0) {
+                self.push(base, Statement::new(base.words.join("."), args), "sink", "", true);
+            }
             let mut mutations = operands::mutations(&base.form);
             let is_new = || done.iter().all(|other| other.form.operands != base.form.operands);
             let wanted = self.effort.mutated_operands.div_ceil(1 + base.form.operands.len() / 6);

@@ -47,11 +47,13 @@ fn lower(body: &str, target: Option<Target>) -> Result<String, String> {
     block.map(|block| block.to_ptx()).map_err(|mut errors| errors.swap_remove(0).message)
 }
 
-/// A mutation may lead to a form that the original's oldest target lacks.
+/// Forms are lowered for their oldest target and mutants for their newest, since ptxas has a back end for each. A
+/// mutation may lead to a form that needs yet another.
 fn lower_somewhere(case: &Case) -> Result<(Target, String), String> {
     let body = case.statement.with_registers();
     let lower_for = |target| lower(&body, Some(target)).map(|ptx| (target, ptx));
-    lower_for(oldest(case.targets)).or_else(|message| match message.contains("sm_") {
+    let newest = case.targets.iter().last().filter(|_| case.change != Case::FORM);
+    lower_for(newest.unwrap_or(oldest(case.targets))).or_else(|message| match message.contains("sm_") {
         true => Target::ALL.into_iter().find_map(|target| lower_for(target).ok()).ok_or(message),
         false => Err(message),
     })

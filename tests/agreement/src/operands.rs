@@ -15,6 +15,21 @@ pub fn mutations(form: &Form) -> Vec<Mutation<Vec<Arg>>> {
     of_list(&[], &form.operands)
 }
 
+/// The plainest operands of `form`, less the first element of a result that may do without it.
+pub fn with_sink(form: &Form) -> Option<Vec<Arg>> {
+    let mut args: Vec<Arg> = form.operands.iter().map(Arg::plain).collect();
+    let (shape, arg) = match (&form.operands.first()?.shape, &mut args[0]) {
+        (Shape::Pair(pair), Arg::Pair(parts)) => (&pair[0].shape, &mut parts[0]),
+        other => other,
+    };
+    match (shape, arg) {
+        (Shape::Vector { slot, .. }, Arg::Vector(parts)) if slot.sink => parts[0] = Arg::text("_"),
+        (Shape::Scalar(slot), arg) if slot.sink => *arg = Arg::text("_"),
+        _ => return None,
+    }
+    Some(args)
+}
+
 /// Changes to `operands`, each after the unchanged `head`.
 fn of_list(head: &[Arg], operands: &[Operand]) -> Vec<Mutation<Vec<Arg>>> {
     let plain: Vec<Arg> = operands.iter().map(Arg::plain).collect();

@@ -77,7 +77,8 @@ fn scope(rng: &mut Rng, mut names: Scope, depth: usize) -> String {
                 names.registers.push((ty, element));
             }
         } else {
-            declarations += &format!(".reg .{ty} {name}; {}", initialise(ty, &name));
+            let guard = pick(rng, &["", "@pred_maybe "]);
+            declarations += &format!(".reg .{ty} {name}; {guard}{}", initialise(ty, &name));
             names.registers.push((ty, name));
         }
     }
