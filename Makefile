@@ -1,4 +1,4 @@
-.PHONY: demo test test-packages agreement fuzz gpu-test gpu-bundle bench cycles lint setup
+.PHONY: demo test test-packages test-oldest-rust agreement fuzz gpu-test gpu-bundle bench cycles lint setup
 
 # For gpu-test and gpu-bundle: the packages to take (all by default), and where the bundle goes.
 PACKAGES ?=
@@ -23,6 +23,11 @@ test: setup
 # Follows the quick start in a new project, from the packaged crates and from git.
 test-packages: setup
 	cargo test --package ptx-tests --test packages -- --ignored --test-threads=1
+
+# Tests ptx-runtime with its `rust-version`. That is older than ptx-build's, for other back ends' pinned compilers.
+test-oldest-rust:
+	programs=$$(scripts/setup.sh rust $$(sed -n 's/^rust-version = "\(.*\)"/\1.0/p' ptx-runtime/Cargo.toml)) && \
+		PATH="$$programs:$$PATH" cargo test --package ptx-runtime --target-dir target/oldest-rust
 
 # The whole comparison with ptxas. FAMILY narrows it to some files of the table, or to some opcodes.
 agreement: setup

@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
 # Installs what the build and the tests need and this machine lacks: the source of Rust's `core`, and CUDA's assembler
 # and disassemblers. All but rustup's component go into the user's cache, where ptx-build finds them.
+#
+# `setup.sh rust 1.88.0` installs that toolchain instead, and prints the folder of its programs.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/tools.sh
@@ -72,6 +74,25 @@ set_up_cuda() {
     say "or install micromamba; then run this again."
     return 1
 }
+
+# Prints the folder that holds the given release's cargo and rustc.
+set_up_rust() {
+    local release=$1 cargo
+    if [[ ! -x $cache/rust-$release/bin/cargo ]]; then
+        if have rustup && rustup toolchain install --profile minimal --no-self-update "$release" >/dev/null 2>&1; then
+            cargo=$(rustup which --toolchain "$release" cargo) && dirname "$cargo" && return
+        fi
+        say "installing Rust $release in $cache"
+        install_as "rust-$release" from_conda --no-deps "rust=$release" "rust-std-$(rustc --print host-tuple)=$release" ||
+            { say "neither rustup nor a conda client could install it" && return 1; }
+    fi
+    echo "$cache/rust-$release/bin"
+}
+
+if [[ ${1:-} == rust ]]; then
+    set_up_rust "$2"
+    exit
+fi
 
 have cargo || { say "Rust is not installed; install it with rustup, then run this again." && exit 1; }
 set_up_rust_src

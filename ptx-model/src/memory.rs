@@ -93,7 +93,7 @@ pub(crate) struct Place {
 
 /// Stable Rust has no 128-bit atomics, so such accesses to one address take turns.
 fn wide_lock(address: usize) -> &'static Mutex<()> {
-    static LOCKS: [Mutex<()>; 4093] = [const { Mutex::new(()) }; _];
+    static LOCKS: [Mutex<()>; 4093] = [const { Mutex::new(()) }; 4093];
     &LOCKS[address / 16 % LOCKS.len()]
 }
 
@@ -143,10 +143,14 @@ impl Place {
 
     /// Changes an element in one step, and gives its old bits.
     pub fn update(&self, index: usize, change: &dyn Fn(i128) -> i128) -> i128 {
-        atomically!(self[index], |atomic| atomic.update(SeqCst, SeqCst, |old| change(old.into()) as _), {
-            let old = self.load(index);
-            self.store(index, change(old));
-            old
-        })
+        atomically!(
+            self[index],
+            |atomic| atomic.fetch_update(SeqCst, SeqCst, |old| Some(change(old.into()) as _)).unwrap_or_else(|old| old),
+            {
+                let old = self.load(index);
+                self.store(index, change(old));
+                old
+            }
+        )
     }
 }
