@@ -96,11 +96,6 @@ impl Entry {
     pub fn rows(&self) -> &[Row] {
         &self.body().rows
     }
-
-    /// Whether it describes special registers, and not an instruction.
-    pub fn is_special_register(&self) -> bool {
-        self.names[0].starts_with('%')
-    }
 }
 
 /// The whole table.
