@@ -20,7 +20,8 @@ pub struct Block {
     /// In the order of their first appearance.
     pub(crate) operands: Vec<RustOperand>,
     pub(crate) constants: Vec<Constant>,
-    pub(crate) held: Vec<Held>,
+    /// The Rust places named in `#[holds(…)]`.
+    pub(crate) held: Vec<Expression>,
     /// Pairs of equal spellings that were taken for one name, which rustc must confirm.
     pub(crate) assumed_same: Vec<[Name; 2]>,
     /// The newest PTX version that an instruction needs, if the target doesn't imply it.
@@ -143,14 +144,6 @@ pub(crate) struct Constant {
     /// The slot's type.
     pub ty: Type,
     pub position: Position,
-}
-
-/// A Rust place named in `#[holds(…)]`.
-#[derive(Debug)]
-pub(crate) struct Held {
-    pub expression: Expression,
-    /// The name at its root, if there is one.
-    pub variable: String,
 }
 
 impl Block {

@@ -16,6 +16,7 @@ mod limits;
 mod lower;
 mod rust_types;
 mod syntax;
+mod tokens;
 mod usage;
 
 pub use block::Block;

@@ -3,6 +3,8 @@
 use proc_macro2::TokenTree;
 use ptx_isa::{Kind, Role, Slot, Space, Type};
 
+use crate::tokens::is_punct;
+
 /// What a Rust operand must be, for one use of it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct RustSlot {
@@ -155,11 +157,10 @@ impl RustSlot {
 
 /// The PTX type for a Rust type written in an `#[unchecked]` operand.
 pub(crate) fn register_type(tokens: &[TokenTree]) -> Option<Type> {
-    let is_sign = |token: &TokenTree, sign: char| matches!(token, TokenTree::Punct(punct) if punct.as_char() == sign);
-    let last = tokens.iter().take_while(|token| !is_sign(token, '<')).last()?.to_string();
+    let last = tokens.iter().take_while(|token| !is_punct(token, '<')).last()?.to_string();
     let name = match last.as_str() {
-        _ if is_sign(&tokens[0], '*') => "u64",
-        _ if is_sign(&tokens[0], '&') => return None,
+        _ if is_punct(&tokens[0], '*') => "u64",
+        _ if is_punct(&tokens[0], '&') => return None,
         "bool" => "pred",
         "usize" => "u64",
         "isize" | "i64" => "s64",

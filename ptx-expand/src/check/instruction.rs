@@ -9,9 +9,9 @@ use ptx_isa::{Effects, Form, Mismatch, Role, Slot, Source, Type, Version, one_of
 use super::Checker;
 use super::fit::{Fitter, strain};
 use super::resolve::{Item, ItemKind};
-use crate::block::{self, Access, Argument, Held, Position, Value};
+use crate::block::{self, Access, Argument, Position, Value};
 use crate::error::{Error, Range, Result, bail};
-use crate::syntax::{Instruction, Mnemonic, Root};
+use crate::syntax::{Instruction, Mnemonic};
 
 type Lookup = std::result::Result<Rc<[Form]>, Mismatch>;
 
@@ -102,8 +102,7 @@ impl Checker {
             // They never leave the block, so nothing can be moved across it.
             ItemKind::Registers { .. } => {}
             ItemKind::Rust(rust) if rust.expression.is_place() => {
-                let variable = if let Root::Name(name) = &rust.expression.term.place.root { &name.text } else { "" };
-                self.block.held.push(Held { expression: rust.expression.clone(), variable: variable.to_owned() });
+                self.block.held.push(rust.expression.clone());
             }
             _ => bail!(item.range, "`holds` takes the variables that an asynchronous instruction still owns"),
         }

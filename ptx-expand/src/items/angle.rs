@@ -4,6 +4,7 @@ use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 
 use crate::error::{Error, Result, bail};
 use crate::syntax::{Cursor, is_compound};
+use crate::tokens::{group, is_punct, parenthesise};
 
 /// Expands `kernels!`.
 pub fn kernels(items: TokenStream) -> TokenStream {
@@ -23,7 +24,9 @@ fn rewrite(stream: TokenStream, depth: usize) -> Result<Option<TokenStream>> {
     while let [first, after @ ..] = rest {
         rest = after;
         match (first, after) {
-            (TokenTree::Ident(name), [bang, open, body @ ..]) if name == "ptx" && is(bang, '!') && is(open, '<') => {
+            (TokenTree::Ident(name), [bang, open, body @ ..])
+                if name == "ptx" && is_punct(bang, '!') && is_punct(open, '<') =>
+            {
                 let end = closing_angle(body)
                     .ok_or_else(|| Error::new(open.span(), "this `ptx!<` is never closed; end it with `>`"))?;
                 output.extend([
@@ -54,12 +57,12 @@ fn closing_angle(body: &[TokenTree]) -> Option<usize> {
     let mut open = 0_usize;
     let mut tokens = body.iter().enumerate().peekable();
     while let Some((index, token)) = tokens.next() {
-        let is_shift = is(token, '<') && tokens.next_if(|(_, next)| is(next, '<')).is_some();
-        let is_arrow = is(token, '-') && tokens.next_if(|(_, next)| is(next, '>')).is_some();
-        if is(token, '>') && open == 0 {
+        let is_shift = is_punct(token, '<') && tokens.next_if(|(_, next)| is_punct(next, '<')).is_some();
+        let is_arrow = is_punct(token, '-') && tokens.next_if(|(_, next)| is_punct(next, '>')).is_some();
+        if is_punct(token, '>') && open == 0 {
             return Some(index);
         }
-        open = open + usize::from(is(token, '<') && !is_shift) - usize::from(is(token, '>') && !is_arrow);
+        open = open + usize::from(is_punct(token, '<') && !is_shift) - usize::from(is_punct(token, '>') && !is_arrow);
     }
     None
 }
@@ -70,8 +73,8 @@ fn keep_precedence(tokens: &[TokenTree]) -> TokenStream {
         let mut inside = Cursor::new(fragment.stream(), Span::call_site());
         let has_prefix = matches!(inside.punct_at(0), Some('-' | '!' | '*' | '&'));
         let before_postfix = next.is_some_and(|next| {
-            is(next, '.')
-                || is(next, '?')
+            is_punct(next, '.')
+                || is_punct(next, '?')
                 || matches!(next, TokenTree::Group(group) if group.delimiter() != Delimiter::Brace)
         });
         (has_prefix && before_postfix) || is_compound(&mut inside)
@@ -80,19 +83,9 @@ fn keep_precedence(tokens: &[TokenTree]) -> TokenStream {
         TokenTree::Group(fragment)
             if fragment.delimiter() == Delimiter::None && needs_parentheses(fragment, tokens.get(index + 1)) =>
         {
-            group(Delimiter::Parenthesis, fragment.stream(), Span::mixed_site().located_at(fragment.span()))
+            parenthesise(fragment)
         }
         _ => token.clone(),
     };
     tokens.iter().enumerate().map(keep).collect()
-}
-
-fn is(token: &TokenTree, sign: char) -> bool {
-    matches!(token, TokenTree::Punct(punct) if punct.as_char() == sign)
-}
-
-fn group(delimiter: Delimiter, inside: TokenStream, span: Span) -> TokenTree {
-    let mut group = Group::new(delimiter, inside);
-    group.set_span(span);
-    group.into()
 }

@@ -1,11 +1,12 @@
 //! Writes the user's expressions out again.
 
-use proc_macro2::{Delimiter, Group, Literal, Punct, Spacing, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Literal, Punct, Spacing, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote_spanned};
 
 use super::ours;
 use crate::block::Expression;
 use crate::syntax::{Root, Sign, Step};
+use crate::tokens::group;
 
 impl Expression {
     /// The expression as written, for this round of its loops.
@@ -73,10 +74,4 @@ fn punct(sign: char, span: Span) -> TokenTree {
     let mut punct = Punct::new(sign, Spacing::Alone);
     punct.set_span(span);
     punct.into()
-}
-
-fn group(delimiter: Delimiter, inside: TokenStream, span: Span) -> TokenTree {
-    let mut group = Group::new(delimiter, inside);
-    group.set_span(span);
-    group.into()
 }

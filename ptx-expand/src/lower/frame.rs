@@ -2,8 +2,6 @@
 //!
 //! Operand `n` is read into the local `inN` and written from `outN`, as a `u128` or an array of them.
 
-use std::collections::HashSet;
-
 use proc_macro2::{Ident, Literal, Punct, Spacing, Span, TokenStream};
 use quote::quote_spanned;
 
@@ -139,23 +137,17 @@ impl Builder<'_> {
     /// Pins what `#[holds]` names on both sides of the block, and returns the second half. One `asm!` can't name them
     /// itself, since only rustc knows how many registers they are.
     fn hold(&mut self, block: &Block) -> TokenStream {
-        let written: HashSet<&str> = match block.held.is_empty() {
-            true => HashSet::new(),
-            false => block
-                .operands
-                .iter()
-                .filter(|operand| !operand.is_read)
-                .filter_map(|operand| operand.expression.term.place.name())
-                .map(|name| name.text.as_str())
-                .collect(),
+        let is_only_written = |variable: &Name| {
+            let written = block.operands.iter().filter(|operand| !operand.is_read);
+            written.filter_map(|operand| operand.expression.term.place.name()).any(|name| name.text == variable.text)
         };
         let mut after = TokenStream::new();
         for held in &block.held {
-            let (private, place) = (self.private, held.expression.build(&mut |part| self.hoist(part)));
-            let borrow = quote_spanned!(held.expression.term.range.first=> &mut #place);
+            let (private, place) = (self.private, held.build(&mut |part| self.hoist(part)));
+            let borrow = quote_spanned!(held.term.range.first=> &mut #place);
             let pin = ours!(#private::Held::hold(#borrow););
             // What the block only writes has no value yet.
-            if !written.contains(held.variable.as_str()) {
+            if !held.term.place.name().is_some_and(is_only_written) {
                 self.before.extend(pin.clone());
             }
             after.extend(pin);

@@ -7,6 +7,7 @@ use proc_macro2::{Delimiter, Group, Literal, Span, TokenStream, TokenTree};
 use super::outline::{skip, skip_head, skip_postfix};
 use super::{Arithmetic, Cursor, Name, Number};
 use crate::error::{Range, Result, bail};
+use crate::tokens::parenthesise;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Term {
@@ -226,13 +227,6 @@ impl Place {
     pub fn name(&self) -> Option<&Name> {
         if let Root::Name(name) = &self.root { Some(name) } else { None }
     }
-}
-
-/// Parentheses that no lint calls needless.
-fn parenthesise(group: &Group) -> TokenTree {
-    let mut parentheses = Group::new(Delimiter::Parenthesis, group.stream());
-    parentheses.set_span(Span::mixed_site().located_at(group.span()));
-    parentheses.into()
 }
 
 /// Parses a field or an index, if one comes next.

@@ -1,0 +1,18 @@
+//! Making and recognising single tokens.
+
+use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+
+pub(crate) fn is_punct(token: &TokenTree, sign: char) -> bool {
+    matches!(token, TokenTree::Punct(punct) if punct.as_char() == sign)
+}
+
+pub(crate) fn group(delimiter: Delimiter, inside: TokenStream, span: Span) -> TokenTree {
+    let mut group = Group::new(delimiter, inside);
+    group.set_span(span);
+    group.into()
+}
+
+/// The inside of `inner`, in parentheses that no lint calls needless.
+pub(crate) fn parenthesise(inner: &Group) -> TokenTree {
+    group(Delimiter::Parenthesis, inner.stream(), Span::mixed_site().located_at(inner.span()))
+}
