@@ -22,6 +22,7 @@ mod usage;
 pub use block::Block;
 pub use error::Error;
 pub use items::{kernel, kernels, site};
+use lower::Checks;
 use proc_macro2::{Span, TokenStream, TokenTree};
 use ptx_isa::Target;
 pub use rust_types::RustSlot;
@@ -52,12 +53,13 @@ pub fn check(body: TokenStream, target: Option<Target>) -> Result<Block, Vec<Err
     if errors.is_empty() { Ok(block) } else { Err(errors) }
 }
 
-/// Expands an invocation. `input` is ptx-runtime's `$crate`, then the body in braces.
+/// Expands an invocation. `input` is ptx-runtime's `$crate`, then the body in braces, and then `plain` for a wrapper's.
 pub fn ptx(input: TokenStream, machine: Machine) -> TokenStream {
     let mut input = input.into_iter();
     let (Some(runtime), Some(TokenTree::Group(body))) = (input.next(), input.next()) else {
         return Error::new(Span::call_site(), "this macro is internal; use `ptx_runtime::ptx!`").to_compile_error();
     };
     let (block, errors) = check::check(syntax::parse(body.stream()), machine.target());
-    lower::lower(&runtime, &block, &errors, machine)
+    let checks = if input.next().is_some() { Checks::Plain } else { Checks::Helpful };
+    lower::lower(&runtime, &block, &errors, machine, checks)
 }

@@ -8,7 +8,7 @@
 //! ```
 
 use crate::number::{Number, cast, implement, ternary};
-use crate::ptx;
+use crate::plain::ptx;
 
 /// An integer of 32 or 64 bits.
 pub trait Word: Number {}

@@ -18,7 +18,8 @@
 //! ```
 
 use crate::number::implement;
-use crate::{ptx, unroll};
+use crate::plain::ptx;
+use crate::unroll;
 
 /// An unsigned number of one or more limbs.
 pub trait Limbs: sealed::Limbs {}

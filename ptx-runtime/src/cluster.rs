@@ -4,7 +4,8 @@
 
 use core::marker::PhantomData;
 
-use crate::{SharedPtr, ptx};
+use crate::SharedPtr;
+use crate::plain::ptx;
 
 /// This block's rank in its cluster, from 0: `%cluster_ctarank`.
 #[inline(always)]

@@ -3,8 +3,9 @@
 //! A thread starts copies, closes them into a group with [`commit`], and later [`wait`]s for its older groups. Other
 //! threads see the data after a barrier that follows the wait.
 
+use crate::SharedPtr;
 use crate::mbarrier::Mbarrier;
-use crate::{SharedPtr, ptx};
+use crate::plain::ptx;
 
 /// Copies the size of `T`. Only 16 bytes can bypass L1, and they do.
 macro_rules! sized {

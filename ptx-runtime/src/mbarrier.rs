@@ -5,9 +5,10 @@
 //! for the second, and so on in turn. On a new barrier, a wait for parity 1 returns at once, which lets a producer
 //! start on empty buffers.
 
+use crate::SharedPtr;
 #[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
 use crate::cluster::ClusterPtr;
-use crate::{SharedPtr, ptx};
+use crate::plain::ptx;
 
 /// The eight bytes of a barrier. Declare them with `shared!(Mbarrier)` or `shared!([Mbarrier; N])`.
 #[derive(Debug)]

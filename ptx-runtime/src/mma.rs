@@ -18,7 +18,8 @@
 //! }
 //! ```
 
-use crate::{SharedPtr, bf16, f16, ptx};
+use crate::plain::ptx;
+use crate::{SharedPtr, bf16, f16};
 
 /// Runs `ldmatrix` or `stmatrix` on as many matrices as `$fragments`, of length `N`, has registers.
 macro_rules! counted {

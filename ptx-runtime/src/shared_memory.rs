@@ -4,7 +4,7 @@ use core::fmt;
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
-use crate::ptx;
+use crate::plain::ptx;
 
 /// A pointer into shared memory: a 32-bit address in the `.shared` state space.
 ///

@@ -20,7 +20,7 @@
 use core::hint::assert_unchecked;
 
 pub use crate::control::nanosleep;
-use crate::ptx;
+use crate::plain::ptx;
 
 /// A position in two dimensions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

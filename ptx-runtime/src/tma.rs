@@ -28,9 +28,10 @@
 //! }
 //! ```
 
+use crate::SharedPtr;
 use crate::mbarrier::Mbarrier;
 use crate::memory::CachePolicy;
-use crate::{SharedPtr, ptx};
+use crate::plain::ptx;
 
 /// A `CUtensorMap`: a tensor's address and shape, and the box of it that one copy moves.
 ///

@@ -22,7 +22,8 @@
 use core::hint::assert_unchecked;
 
 use crate::number::{Number, cast, implement};
-use crate::{bf16, f16, ptx};
+use crate::plain::ptx;
+use crate::{bf16, f16};
 
 /// A type that shuffles take. One wider than 32 bits takes a `shfl` for each 32.
 pub trait WarpShuffleValue: Number {}

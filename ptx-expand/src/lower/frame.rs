@@ -16,8 +16,18 @@ pub(super) struct Frame {
     pub after: TokenStream,
 }
 
+/// How rustc is made to check the operands' types, and to ask for `unsafe`.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Checks {
+    /// By local items, so that its errors name the instruction. An operand with no type gets the slot's usual one.
+    Helpful,
+    /// By ptx-runtime's own items, which is as strict and takes half the time.
+    Plain,
+}
+
 struct Builder<'a> {
     private: &'a TokenStream,
+    checks: Checks,
     /// The message and the name of each trait defined so far.
     traits: Vec<(String, String)>,
     hoisted: usize,
@@ -26,9 +36,9 @@ struct Builder<'a> {
 }
 
 impl Frame {
-    pub fn new(private: &TokenStream, block: &Block) -> Self {
-        let mut builder =
-            Builder { private, traits: Vec::new(), hoisted: 0, before: TokenStream::new(), after: TokenStream::new() };
+    pub fn new(private: &TokenStream, block: &Block, checks: Checks) -> Self {
+        let (before, after) = (TokenStream::new(), TokenStream::new());
+        let mut builder = Builder { private, checks, traits: Vec::new(), hoisted: 0, before, after };
         builder.demand_unsafe(block);
         block.assumed_same.iter().for_each(|names| builder.confirm_same(names));
         block.constants.iter().for_each(|constant| builder.check_constant(constant));
@@ -88,10 +98,14 @@ impl Builder<'_> {
     /// Calls an empty `unsafe fn` that is named after the first unsafe instruction.
     fn demand_unsafe(&mut self, block: &Block) {
         let Some(instruction) = block.instructions.iter().find(|instruction| !instruction.effects.safe) else { return };
+        let private = self.private;
+        if self.checks == Checks::Plain {
+            return self.before.extend(ours!(#private::unsafe_instruction();));
+        }
         let name = instruction.mnemonic.replace("::", "_").replace('.', "_").to_lowercase();
         let name =
             if instruction.mnemonic.contains('.') && name.is_ascii() { name } else { format!("{name}_instruction") };
-        let (name, private) = (Ident::new(&name, instruction.range.first), self.private);
+        let name = Ident::new(&name, instruction.range.first);
         let arguments = quote_spanned!(instruction.range.last=> ());
         self.before.extend(ours!({ #private::unsafe_instruction!(#name); #name #arguments; }));
     }
@@ -177,27 +191,40 @@ impl Builder<'_> {
         if !operand.is_written {
             return;
         }
-        let (bits, marker) = (local("out", index), self.marker(strictest));
-        let (check, number) = (self.check_trait(strictest), Literal::usize_unsuffixed(strictest.position.number));
-        let private = self.private;
-        let blamed = underlined(strictest.range, &ours!(&#private::PhantomData));
-        let call = quote_spanned!(strictest.range.first=> #check::<#number>::from_ptx(#bits, #blamed));
+        let call = self.write(strictest, &local("out", index));
         let mut assigned = value.clone();
         assigned.set_span(value.span().located_at(expression.term.range.last));
         let assign = quote_spanned!(expression.term.range.first=> #tokens = #assigned);
         self.after.extend(ours!(let #value = #call; #assign;));
         if !operand.is_read {
             let others: Vec<TokenStream> = others.iter().map(|check| self.read(check, &value)).collect();
-            self.after.extend(ours!(#marker::of(&#value).settle(); #(#others;)*));
+            let marker = self.marker(strictest);
+            let settle = (self.checks == Checks::Helpful).then(|| ours!(#marker::of(&#value).settle();));
+            self.after.extend(ours!(#settle #(#others;)*));
         }
     }
 
     /// Gives `value` the slot's usual type if it has none yet, checks it, and converts it to bits.
     fn read(&mut self, check: &TypeCheck, value: &Ident) -> TokenStream {
-        let (name, marker) = (self.check_trait(check), self.marker(check));
-        let number = Literal::usize_unsuffixed(check.position.number);
+        let (private, marker) = (self.private, self.marker(check));
+        if self.checks == Checks::Plain {
+            return ours!(#private::Fits::<#marker>::encode(#value));
+        }
+        let (name, number) = (self.check_trait(check), Literal::usize_unsuffixed(check.position.number));
         let blamed = underlined(check.range, &ours!(#marker::of(&#value).settle()));
         quote_spanned!(check.range.first=> #name::<#number>::to_ptx(#blamed))
+    }
+
+    /// Converts `bits` to a value, whose type is checked once it is known.
+    fn write(&mut self, check: &TypeCheck, bits: &Ident) -> TokenStream {
+        let private = self.private;
+        if self.checks == Checks::Plain {
+            let marker = self.marker(check);
+            return ours!(#private::Fits::<#marker>::decode(#bits));
+        }
+        let (name, number) = (self.check_trait(check), Literal::usize_unsuffixed(check.position.number));
+        let blamed = underlined(check.range, &ours!(&#private::PhantomData));
+        quote_spanned!(check.range.first=> #name::<#number>::from_ptx(#bits, #blamed))
     }
 
     fn marker(&self, check: &TypeCheck) -> TokenStream {

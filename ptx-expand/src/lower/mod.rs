@@ -13,6 +13,7 @@ use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 
 use crate::syntax::Sign;
 use crate::{Block, Error, Machine};
+pub(crate) use frame::Checks;
 use frame::Frame;
 
 /// `quote!` with our own hygiene: the locals are hidden from the user's expressions, and lints leave the code alone.
@@ -34,9 +35,15 @@ fn decorate(name: &str, sign: Option<Sign>, selector: Option<&str>) -> String {
     format!("{sign}{name}{}{}", if selector.is_some() { "." } else { "" }, selector.unwrap_or_default())
 }
 
-pub(crate) fn lower(runtime: &TokenTree, block: &Block, errors: &[Error], machine: Machine) -> TokenStream {
+pub(crate) fn lower(
+    runtime: &TokenTree,
+    block: &Block,
+    errors: &[Error],
+    machine: Machine,
+    checks: Checks,
+) -> TokenStream {
     let private = ours!(#runtime::__private);
-    let Frame { before, after } = Frame::new(&private, block);
+    let Frame { before, after } = Frame::new(&private, block, checks);
     let middle = match machine {
         // rustc still checks the operands' types, so its errors show beside ours.
         _ if !errors.is_empty() => frame::placeholder(block),

@@ -3,7 +3,8 @@
 #[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
 use super::CachePolicy;
 use super::cast;
-use crate::{bf16, f16, ptx};
+use crate::plain::ptx;
+use crate::{bf16, f16};
 
 /// A number, or an array of them.
 pub trait Plain: Copy + sealed::Plain {}

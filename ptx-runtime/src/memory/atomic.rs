@@ -1,7 +1,8 @@
 //! Atomics with a scope, on pointers and on shared memory.
 
 use super::{Plain, Scope, cast};
-use crate::{SharedPtr, ptx};
+use crate::SharedPtr;
+use crate::plain::ptx;
 use sealed::{Kind, Place};
 
 /// A number that atomics work on: an integer or a float of 32 or 64 bits.

@@ -1,6 +1,6 @@
 //! Prefetching, and eviction priorities in L2.
 
-use crate::ptx;
+use crate::plain::ptx;
 
 /// Starts bringing a line into L1: `prefetch.global.L1`.
 ///

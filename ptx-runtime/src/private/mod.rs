@@ -58,6 +58,14 @@ macro_rules! __unsafe_instruction {
     };
 }
 
+/// Makes rustc ask for `unsafe`.
+///
+/// # Safety
+///
+/// The block that calls it must be safe to run.
+#[inline(always)]
+pub unsafe fn unsafe_instruction() {}
+
 /// Identifies a `shared!` among all crates, by the FNV-1a hash of its place and its number in its own crate.
 pub const fn site(place: &str, number: u64) -> u64 {
     let (mut hash, mut rest) = (0xcbf2_9ce4_8422_2325_u64, place.as_bytes());
