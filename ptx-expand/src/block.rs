@@ -10,7 +10,7 @@ use crate::error::Range;
 use crate::syntax::{Name, Root, Sign, Term};
 
 /// An invocation that has been checked: loops are unrolled, and names resolved.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Block {
     pub(crate) instructions: Vec<Instruction>,
     /// For each label, the index of the instruction that follows it.
@@ -28,7 +28,6 @@ pub struct Block {
     pub(crate) newest: Option<(Version, Rc<str>)>,
 }
 
-#[derive(Debug)]
 pub(crate) struct Instruction {
     pub guard: Option<Value>,
     pub mnemonic: Rc<str>,
@@ -38,7 +37,6 @@ pub(crate) struct Instruction {
     pub arguments: Vec<Argument>,
 }
 
-#[derive(Debug)]
 pub(crate) enum Argument {
     Value(Value),
     Vector(Vec<Value>),
@@ -47,7 +45,6 @@ pub(crate) enum Argument {
     Label(usize),
 }
 
-#[derive(Debug)]
 pub(crate) enum Value {
     /// The register `accesses[access].register + element`.
     Register {
@@ -65,7 +62,6 @@ pub(crate) enum Value {
 }
 
 /// One appearance of a register, or of a whole array of them, in an instruction.
-#[derive(Debug)]
 pub(crate) struct Access {
     pub instruction: usize,
     pub register: usize,
@@ -81,7 +77,6 @@ pub(crate) struct Access {
 }
 
 /// A declared register, or one that holds a Rust value.
-#[derive(Debug)]
 pub(crate) struct Register {
     /// 1 for a predicate.
     pub bits: u32,
@@ -92,7 +87,6 @@ pub(crate) struct Register {
 }
 
 /// A Rust expression or place, and every use of it.
-#[derive(Debug)]
 pub(crate) struct RustOperand {
     pub expression: Expression,
     /// Its first register. A whole array has one for each element.
@@ -107,7 +101,7 @@ pub(crate) struct RustOperand {
 }
 
 /// A term, in one round of the loops around it.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Expression {
     pub term: Rc<Term>,
     /// Whether the term's sign is part of the Rust expression.
@@ -121,14 +115,13 @@ pub(crate) struct Expression {
 }
 
 /// Which operand of which instruction something is, for error messages.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Position {
     pub mnemonic: Rc<str>,
     /// Counted from 1. The guard is 0.
     pub number: usize,
 }
 
-#[derive(Debug)]
 pub(crate) struct TypeCheck {
     pub slot: RustSlot,
     pub position: Position,
@@ -136,7 +129,6 @@ pub(crate) struct TypeCheck {
 }
 
 /// A Rust constant that becomes an immediate.
-#[derive(Debug)]
 pub(crate) struct Constant {
     pub expression: Expression,
     pub negative: bool,

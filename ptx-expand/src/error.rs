@@ -4,7 +4,7 @@ use proc_macro2::{Literal, Span, TokenStream, TokenTree};
 use quote::quote_spanned;
 
 /// A run of tokens. Stable Rust can't join spans, so both ends are kept.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub(crate) struct Range {
     pub first: Span,
     pub last: Span,
@@ -41,6 +41,11 @@ impl Error {
         Self { message: message.into(), span: first, last }
     }
 
+    /// Formats in one place what would otherwise be compiled at each of a hundred `bail!`s.
+    pub(crate) fn formatted(range: Range, message: std::fmt::Arguments<'_>) -> Self {
+        Self::new(range, std::fmt::format(message))
+    }
+
     /// A `compile_error!` that rustc underlines from the first token at fault to the last.
     pub fn to_compile_error(&self) -> TokenStream {
         let message = Literal::string(&self.message);
@@ -53,7 +58,7 @@ impl Error {
 /// Returns an [`Error`] on a span or range, with a formatted message.
 macro_rules! bail {
     ($range:expr, $($message:tt)+) => {
-        return Err($crate::error::Error::new($range, format!($($message)+)))
+        return Err($crate::error::Error::formatted($range.into(), format_args!($($message)+)))
     };
 }
 pub(crate) use bail;

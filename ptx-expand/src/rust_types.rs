@@ -6,7 +6,7 @@ use ptx_isa::{Kind, Role, Slot, Space, Type};
 use crate::tokens::is_punct;
 
 /// What a Rust operand must be, for one use of it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct RustSlot {
     /// The marker type in ptx-runtime that stands for the accepted types.
     pub(crate) marker: &'static str,
@@ -150,8 +150,8 @@ impl RustSlot {
     }
 
     /// The lower this is, the fewer types fit, and so the better the slot can infer a variable's type.
-    pub(crate) fn looseness(&self) -> u8 {
-        u8::from(self.wider) + u8::from(self.ty.kind == Kind::Bits) + u8::from(self.space.is_some())
+    pub(crate) fn looseness(&self) -> usize {
+        usize::from(self.wider) + usize::from(self.ty.kind == Kind::Bits) + usize::from(self.space.is_some())
     }
 }
 

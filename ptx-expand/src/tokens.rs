@@ -12,6 +12,10 @@ pub(crate) fn group(delimiter: Delimiter, inside: TokenStream, span: Span) -> To
     group.into()
 }
 
+pub(crate) fn stream(tokens: &[TokenTree]) -> TokenStream {
+    tokens.iter().cloned().collect()
+}
+
 /// The inside of `inner`, in parentheses that no lint calls needless.
 pub(crate) fn parenthesise(inner: &Group) -> TokenTree {
     group(Delimiter::Parenthesis, inner.stream(), Span::mixed_site().located_at(inner.span()))

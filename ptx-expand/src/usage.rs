@@ -1,13 +1,12 @@
 //! What a checked block does with its Rust operands, for `cargo ptx port`.
 
 use proc_macro2::Span;
-use ptx_isa::Role;
+use ptx_isa::{Gather, Role};
 
 use crate::block::{Expression, RustOperand};
 use crate::{Block, RustSlot};
 
 /// How a block uses one Rust variable.
-#[derive(Debug)]
 pub struct Usage {
     /// The variable.
     pub name: String,
@@ -25,6 +24,7 @@ pub struct Usage {
 
 impl Block {
     /// The operands that start with a variable, then the immediates that do.
+    #[inline] // So that only the tools compile it.
     pub fn usage(&self) -> Vec<Usage> {
         let blank = |expression: &Expression| {
             let name = expression.term.place.name()?;
@@ -38,7 +38,7 @@ impl Block {
                 own.filter(move |access| access.role != role).map(|access| access.instruction)
             };
             Some(Usage {
-                slots: operand.checks.iter().map(|check| (check.slot.clone(), check.position.to_string())).collect(),
+                slots: operand.checks.iter().map(|check| (check.slot.clone(), check.position.to_string())).gather(),
                 is_read: operand.is_read,
                 first_write: without(Role::In).min().map(|index| if has_loop { 0 } else { index }),
                 last_read: without(Role::Out).max().map(|index| index + usize::from(has_loop)),
@@ -46,7 +46,7 @@ impl Block {
             })
         };
         let immediates = self.constants.iter().filter_map(|constant| blank(&constant.expression));
-        self.operands.iter().filter_map(variable).chain(immediates).collect()
+        self.operands.iter().filter_map(variable).chain(immediates).gather()
     }
 
     /// Whether it loads from memory, and may be merged or moved as a Rust read may.

@@ -1,8 +1,6 @@
 //! Says why a mnemonic matches no row, by finding the smallest edit that would make it match.
 
-use std::fmt::Display;
-
-use crate::{Row, table};
+use crate::{Gather, Row, table};
 
 /// Why a mnemonic is not PTX.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,25 +15,28 @@ pub struct Mismatch {
 const MOST_LISTED: usize = 16;
 
 /// Joins alternatives as "a, b or c".
-pub fn one_of(items: impl IntoIterator<Item = impl Display>) -> String {
-    let mut items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+pub fn one_of(items: impl Iterator<Item = String>) -> String {
+    list(items.gather())
+}
+
+fn list(mut items: Vec<String>) -> String {
     let last = items.pop().unwrap_or_default();
     if items.len() > MOST_LISTED {
         items.truncate(MOST_LISTED - 1);
         items.push("…".into());
     }
-    if items.is_empty() { last } else { format!("{} or {last}", items.join(", ")) }
+    if items.is_empty() { last } else { format!("{} or {last}", items.iter().joined(", ")) }
 }
 
 /// The candidate that `typo` most likely stands for, if any is close.
-pub fn nearest<'a>(typo: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub fn nearest<'a>(typo: &str, candidates: &[&'a str]) -> Option<&'a str> {
     let typo = typo.to_lowercase();
     let distance = |word: &str| strsim::osa_distance(&typo, &word.to_lowercase());
     // Of equally close words, Rust's `i32` means `s32`, and other typos tend to start right.
     let signed = typo.strip_prefix('i').map(|width| format!("s{width}"));
     let doubt =
         |word: &str| (signed.as_deref() != Some(word), !word.starts_with(&typo), word.len().abs_diff(typo.len()));
-    let best = candidates.into_iter().map(|word| (distance(word), doubt(word), word)).min()?;
+    let best = candidates.iter().map(|&word| (distance(word), doubt(word), word)).min()?;
     (best.0 <= typo.len().max(3) / 3).then_some(best.2)
 }
 
@@ -44,12 +45,12 @@ pub(crate) fn mismatch(opcode: &str, words: &[&str]) -> Mismatch {
     if entries.is_empty() {
         return Mismatch { word: Some(0), message: unknown_opcode(opcode) };
     }
-    let spelled = words.join(".") + ".";
+    let spelled = spell(words) + ".";
     let mut named =
         entries.iter().filter(|entry| entry.names.iter().any(|name| spelled.starts_with(&format!("{name}."))));
-    let search = Search { words, rows: table::rows(opcode).collect() };
+    let search = Search { words, rows: table::rows(opcode).gather() };
     if let Some(reason) = named.find_map(|entry| entry.refusal()).or(entries[0].refusal()) {
-        return Mismatch { word: None, message: format!("`{}` is not allowed here: {reason}", words.join(".")) };
+        return Mismatch { word: None, message: format!("`{}` is not allowed here: {reason}", spell(words)) };
     }
     search
         .unknown_word()
@@ -58,18 +59,22 @@ pub(crate) fn mismatch(opcode: &str, words: &[&str]) -> Mismatch {
         .or_else(|| search.word_out_of_place())
         .unwrap_or_else(|| Mismatch {
             word: None,
-            message: format!("there is no `{}`{}", words.join("."), search.syntax()),
+            message: format!("there is no `{}`{}", spell(words), search.syntax()),
         })
 }
 
 fn unknown_opcode(opcode: &str) -> String {
     let is_register = opcode.starts_with('%');
     let what = if is_register { "special register" } else { "instruction" };
-    match nearest(opcode, table::opcodes().filter(|known| known.starts_with('%') == is_register)) {
+    match nearest(opcode, &table::opcodes().filter(|known| known.starts_with('%') == is_register).gather()) {
         Some(known) => format!("unknown {what} `{opcode}`; did you mean `{known}`?"),
         None if is_register => format!("unknown {what} `{opcode}`; declare a register of your own with `.reg`"),
         None => format!("unknown {what} `{opcode}`; if it is newer than PTX 9.0, mark it `#[unchecked]`"),
     }
+}
+
+pub(crate) fn spell(words: &[&str]) -> String {
+    words.iter().joined(".")
 }
 
 fn dotted(words: &[&str]) -> String {
@@ -113,8 +118,8 @@ impl Search<'_> {
         // A real type is no typo: `abs.u32` wants the list of types, not a guess at one.
         let guess = match (crate::Type::named(word), fitting.is_empty()) {
             (Some(_), _) => None,
-            (None, false) => nearest(word, fitting.iter().copied()),
-            (None, true) => nearest(word, all.map(String::as_str)),
+            (None, false) => nearest(word, &fitting),
+            (None, true) => nearest(word, &all.map(String::as_str).gather()),
         };
         let advice = match guess {
             Some(guess) => format!("; did you mean `.{guess}`?"),
@@ -129,21 +134,21 @@ impl Search<'_> {
         let sorted = self.rows.iter().find_map(|row| row.reorder(self.words))?;
         let index = sorted.iter().zip(self.words).position(|(right, written)| right != written)?;
         let word = self.words.iter().position(|&written| written == sorted[index]);
-        Some(Mismatch { word, message: format!("`.{}` is out of order; write `{}`", sorted[index], sorted.join(".")) })
+        Some(Mismatch { word, message: format!("`.{}` is out of order; write `{}`", sorted[index], spell(&sorted)) })
     }
 
     fn missing_word(&self) -> Option<Mismatch> {
-        let places: Vec<usize> = (1..=self.words.len()).collect();
+        let places: Vec<usize> = (1..self.words.len() + 1).gather();
         let missing = self.completions(self.words, &places);
-        let message = format!("`{}` needs {}", self.words.join("."), dotted(&missing));
+        let message = format!("`{}` needs {}", spell(self.words), dotted(&missing));
         (!missing.is_empty()).then_some(Mismatch { word: None, message })
     }
 
     /// A word that the opcode has, but not beside the others.
     fn word_out_of_place(&self) -> Option<Mismatch> {
         // Types say what the user wants done, so any other word is blamed first.
-        let mut suspects: Vec<usize> = (1..self.words.len()).rev().collect();
-        suspects.sort_by_key(|&index| crate::Type::named(self.words[index]).is_some());
+        let suspects =
+            (1..self.words.len()).rev().ranked(|&index| crate::Type::named(self.words[index]).is_some().into());
         let removable = suspects.iter().find(|&&index| self.matches(&self.without(index)));
         let (index, advice) = removable.map(|&index| (index, "remove it".to_owned())).or_else(|| {
             suspects.iter().find_map(|&index| {
@@ -155,7 +160,7 @@ impl Search<'_> {
         let message = if rest.contains(&word) && removable.is_some() {
             format!("one `.{word}` too many; {advice}")
         } else {
-            format!("`.{word}` doesn't go with the rest of `{}`; {advice}", self.words.join("."))
+            format!("`.{word}` doesn't go with the rest of `{}`; {advice}", spell(self.words))
         };
         Some(Mismatch { word: Some(index), message })
     }
@@ -165,9 +170,9 @@ impl Search<'_> {
         let shared = |row: &Row| self.words.iter().filter(|word| row.knows(word)).count();
         let most = self.rows.iter().map(|row| shared(row)).max().unwrap_or_default();
         let mut lines: Vec<String> =
-            self.rows.iter().filter(|row| shared(row) == most).map(|row| format!("\n{row}")).collect();
+            self.rows.iter().filter(|row| shared(row) == most).map(|row| format!("\n{row}")).gather();
         lines.dedup();
         lines.truncate(4);
-        format!("; the nearest forms are:{}", lines.concat())
+        format!("; the nearest forms are:{}", lines.iter().joined(""))
     }
 }

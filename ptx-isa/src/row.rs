@@ -2,11 +2,12 @@
 
 use std::fmt;
 
+use crate::diagnose::spell;
 use crate::notation::{Bindings, Effect, Expr, OperandRule, Rule};
-use crate::{Effects, Form, Operand, Role, Shape, Space, Targets, Type, Version};
+use crate::{Effects, Form, Gather, Operand, Role, Shape, Space, Targets, Type, Version};
 
 /// One position in a row's mnemonic.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Choice {
     /// The words that may stand here.
     pub words: Vec<String>,
@@ -24,7 +25,6 @@ impl Choice {
 }
 
 /// One syntax line of the table, with the rules that apply to it.
-#[derive(Debug)]
 pub struct Row {
     /// The mnemonic as the table writes it, such as `add{.sat}.$type`.
     pub pattern: &'static str,
@@ -40,6 +40,10 @@ pub struct Row {
 /// The word at each position of a row, or `""`.
 type Filled<'a> = Vec<&'a str>;
 
+fn present<'a>(filled: &[&'a str]) -> Vec<&'a str> {
+    filled.iter().copied().filter(|word| !word.is_empty()).gather()
+}
+
 impl Row {
     /// The forms that this row gives a mnemonic: none if it doesn't match.
     pub fn forms(&self, words: &[&str]) -> Vec<Form> {
@@ -47,10 +51,10 @@ impl Row {
             return Vec::new();
         };
         let mut forms = Vec::new();
-        let optional: Vec<&'static str> = self.operands.iter().flat_map(OperandRule::optional_names).collect();
+        let optional: Vec<&'static str> = self.operands.iter().flat_map(OperandRule::optional_names).gather();
         for subset in 0..1_usize << optional.len() {
             let given = optional.iter().enumerate().filter(|(bit, _)| subset >> bit & 1 == 1).map(|(_, &name)| name);
-            let bindings = Bindings { choices: &self.choices, words: &filled, given: given.collect() };
+            let bindings = Bindings { choices: &self.choices, words: &filled, given: given.gather() };
             if self.allows(&bindings) {
                 let form = self.resolve(&bindings);
                 if !forms.contains(&form) {
@@ -70,7 +74,7 @@ impl Row {
                 number /= options(choice);
                 choice.words.get(index).map(String::as_str)
             });
-            pick.collect::<Vec<&str>>()
+            pick.gather()
         };
         (0..self.choices.iter().map(options).product()).map(spell).filter(|words| !self.forms(words).is_empty())
     }
@@ -82,7 +86,7 @@ impl Row {
 
     /// `words` in the table's order, if only their order keeps them from matching.
     pub(crate) fn reorder<'a>(&self, words: &[&'a str]) -> Option<Vec<&'a str>> {
-        let sorted: Vec<&str> = self.fill(words)?.into_iter().filter(|word| !word.is_empty()).collect();
+        let sorted = present(&self.fill(words)?);
         (!self.forms(&sorted).is_empty()).then_some(sorted)
     }
 
@@ -132,9 +136,14 @@ impl Row {
 
     /// ptxas reads a name such as `mul.wide` as one token, so no modifier may come between its words.
     fn starts_with_name(&self, words: &[&str], filled: &Filled<'_>) -> bool {
-        let sorted: Vec<&str> = filled.iter().copied().filter(|word| !word.is_empty()).collect();
-        let names = self.names.iter().map(|name| name.split('.').collect::<Vec<&str>>());
-        names.filter(|name| sorted.starts_with(name)).max_by_key(Vec::len).is_some_and(|name| words.starts_with(&name))
+        let (sorted, mut longest) = (present(filled), Vec::new());
+        for name in &self.names {
+            let name = name.split('.').gather();
+            if name.len() > longest.len() && sorted.starts_with(&name) {
+                longest = name;
+            }
+        }
+        !longest.is_empty() && words.starts_with(&longest)
     }
 
     fn rules_in_force<'a>(&'a self, bindings: &'a Bindings<'_>) -> impl Iterator<Item = &'a Rule> {
@@ -150,10 +159,9 @@ impl Row {
     }
 
     fn resolve(&self, bindings: &Bindings<'_>) -> Form {
-        let words: Vec<&str> = bindings.words.iter().copied().filter(|word| !word.is_empty()).collect();
-        let operands: Vec<Operand> = self.operands.iter().filter_map(|rule| rule.resolve(bindings)).collect();
+        let operands: Vec<Operand> = self.operands.iter().filter_map(|rule| rule.resolve(bindings)).gather();
         let mut form = Form {
-            mnemonic: words.join("."),
+            mnemonic: spell(&present(bindings.words)),
             effects: implied_effects(&operands),
             operands,
             targets: Targets::ALL,
@@ -180,11 +188,11 @@ impl fmt::Display for Row {
             let words = match (choice.words.as_slice(), choice.abbreviation()) {
                 ([word], _) => word.clone(),
                 (_, Some(name)) => format!("<{name}>"),
-                (many, None) => format!("({})", many.join("|")),
+                (many, None) => format!("({})", many.iter().joined("|")),
             };
             if choice.optional { format!("{{.{words}}}") } else { format!(".{words}") }
         };
-        f.write_str(&self.choices.iter().map(position).collect::<String>()[1..])
+        f.write_str(&self.choices.iter().map(position).joined("")[1..])
     }
 }
 

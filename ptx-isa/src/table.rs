@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{LazyLock, OnceLock};
 
 use crate::notation::{self, Body};
-use crate::{Form, Mismatch, Row, diagnose};
+use crate::{Form, Gather, Mismatch, Row, diagnose};
 
 macro_rules! files {
     ($($name:literal)*) => {
@@ -21,7 +21,7 @@ const FILES: &[(&str, &str)] = files! {
 };
 
 static FAMILIES: LazyLock<Vec<Family>> =
-    LazyLock::new(|| FILES.iter().map(|&(file, text)| Family::split(file, text)).collect());
+    LazyLock::new(|| FILES.iter().map(|&(file, text)| Family::split(file, text)).gather());
 
 static BY_OPCODE: LazyLock<HashMap<&str, Vec<&Entry>>> = LazyLock::new(|| {
     let mut index: HashMap<&str, Vec<&Entry>> = HashMap::new();
@@ -37,7 +37,6 @@ static BY_OPCODE: LazyLock<HashMap<&str, Vec<&Entry>>> = LazyLock::new(|| {
 });
 
 /// One file of the table.
-#[derive(Debug)]
 pub struct Family {
     /// The file's name, without its folder and extension.
     pub file: &'static str,
@@ -54,15 +53,14 @@ impl Family {
         let (title, preamble) = head.split_once('\n').unwrap_or((head, ""));
         let entry = |section: &'static str| {
             let (names, text) = section.split_once('\n').unwrap_or((section, ""));
-            let names = names.split_whitespace().flat_map(notation::expand).collect();
+            let names = names.split_whitespace().flat_map(notation::expand).gather();
             Entry { names, file, preamble, text, body: OnceLock::new() }
         };
-        Self { file, title: title.trim_start_matches("= ").trim_end(), entries: sections.map(entry).collect() }
+        Self { file, title: title.trim_start_matches("= ").trim_end(), entries: sections.map(entry).gather() }
     }
 }
 
 /// An instruction or a special register, much as one section of the manual describes it.
-#[derive(Debug)]
 pub struct Entry {
     /// The names that its mnemonics start with, such as `mul.wide`. The modifiers after a name come in any order.
     pub names: Vec<String>,
@@ -125,6 +123,6 @@ pub(crate) fn rows(opcode: &str) -> impl Iterator<Item = &'static Row> {
 /// If PTX has no such mnemonic, the error names the word at fault and says what to write.
 pub fn lookup(words: &[&str]) -> Result<Vec<Form>, Mismatch> {
     let opcode = words.first().copied().unwrap_or_default();
-    let forms: Vec<Form> = rows(opcode).flat_map(|row| row.forms(words)).collect();
+    let forms: Vec<Form> = rows(opcode).flat_map(|row| row.forms(words)).gather();
     if forms.is_empty() { Err(diagnose::mismatch(opcode, words)) } else { Ok(forms) }
 }

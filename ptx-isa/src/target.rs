@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::Gather;
+
 /// A version of the PTX ISA.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Version {
@@ -128,8 +130,8 @@ impl FromStr for Target {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        Self::ALL.into_iter().find(|target| text.strip_prefix("sm_") == Some(&target.short_name())).ok_or_else(|| {
-            let known = Self::ALL.map(|target| target.to_string()).join(", ");
+        Self::ALL.iter().find(|target| text == target.to_string()).copied().ok_or_else(|| {
+            let known = Self::ALL.iter().map(Self::to_string).joined(", ");
             format!("unknown target `{text}`; the targets are {known}")
         })
     }
@@ -145,8 +147,11 @@ impl Targets {
 
     /// The targets that imply at least one of `lowest`.
     pub fn implying(lowest: &[Target]) -> Self {
-        let bit = |(index, target): (usize, &Target)| u32::from(lowest.iter().any(|&low| target.implies(low))) << index;
-        Self(Target::ALL.iter().enumerate().map(bit).sum())
+        let mut members = 0;
+        for (index, target) in Target::ALL.iter().enumerate() {
+            members |= u32::from(lowest.iter().any(|&low| target.implies(low))) << index;
+        }
+        Self(members)
     }
 
     /// The targets in both sets.
@@ -157,7 +162,7 @@ impl Targets {
 
     /// The members, oldest first.
     pub fn iter(self) -> impl Iterator<Item = Target> {
-        Target::ALL.into_iter().enumerate().filter(move |(index, _)| self.0 >> index & 1 == 1).map(|(_, target)| target)
+        (0..Target::ALL.len()).filter(move |index| self.0 >> index & 1 == 1).map(|index| Target::ALL[index])
     }
 
     /// Whether `target` is a member.
@@ -167,7 +172,7 @@ impl Targets {
 
     /// The members that imply no other member.
     pub fn lowest(self) -> Vec<Target> {
-        self.iter().filter(|&target| !self.iter().any(|other| other != target && target.implies(other))).collect()
+        self.iter().filter(|&target| !self.iter().any(|other| other != target && target.implies(other))).gather()
     }
 }
 
@@ -178,7 +183,7 @@ impl fmt::Display for Targets {
             Reach::Onward => format!("{target} or later"),
             Reach::Family | Reach::Exact => target.to_string(),
         };
-        f.write_str(&self.lowest().iter().map(name).collect::<Vec<_>>().join(" or "))
+        f.write_str(&self.lowest().iter().map(name).joined(" or "))
     }
 }
 

@@ -6,7 +6,7 @@ use std::panic::Location;
 use std::rc::Rc;
 use std::sync::OnceLock;
 
-use ptx_isa::{Kind, Type};
+use ptx_isa::{Gather, Kind, Type};
 
 use crate::instruction::{Instruction, Port};
 use crate::listing::{Line, Term};
@@ -80,6 +80,9 @@ impl Block {
             let Ok(operation) = &step.operation else { step.fail("it has no model on the CPU".into()) };
             operation.read(registers, &mut inputs);
             match &operation.semantics {
+                Semantics::Unary(function) => outputs[0] = function(inputs[0]),
+                Semantics::Binary(function) => outputs[0] = function(inputs[0], inputs[1]),
+                Semantics::Ternary(function) => outputs[0] = function(inputs[0], inputs[1], inputs[2]),
                 Semantics::Pure(function) => function(&inputs, &mut outputs),
                 Semantics::Effect(function) => {
                     let site = Site { mnemonic: step.mnemonic, location: Location::caller() };
@@ -104,7 +107,7 @@ impl Block {
         self.steps.get_or_init(|| {
             let lines = self.listing.lines().filter(|line| !line.trim().is_empty());
             let parse = |text| Line::parse(text).unwrap_or_else(|| panic!("`{text}` is not a line of a listing"));
-            lines.map(|text| Step::new(&parse(text), self.registers)).collect()
+            lines.map(|text| Step::new(&parse(text), self.registers)).gather()
         })
     }
 }
@@ -124,8 +127,8 @@ impl Step {
         let operation = Instruction::new(line, carry).ok_or(mnemonic).and_then(|instruction| {
             Ok(Operation {
                 semantics: Semantics::of(&instruction).ok_or(mnemonic)?,
-                readers: instruction.inputs.iter().map(Reader::new).collect::<Result<_, _>>()?,
-                writers: instruction.outputs.iter().map(Writer::new).collect(),
+                readers: instruction.inputs.iter().map(Reader::new).try_gather()?.into(),
+                writers: instruction.outputs.iter().map(Writer::new).gather().into(),
             })
         });
         Self { mnemonic, guard, operation }

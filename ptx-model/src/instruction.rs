@@ -1,6 +1,6 @@
 //! A line of a listing joined with its form in the table: what a family needs in order to say what it computes.
 
-use ptx_isa::{Form, Kind, Operand, Role, Shape, Space, Type};
+use ptx_isa::{Form, Gather, Kind, Operand, Role, Shape, Space, Type};
 
 use crate::listing::{Line, Term, Written};
 
@@ -42,8 +42,8 @@ impl Port {
 impl Instruction {
     /// Finds the form whose operands have the shapes of the line's. `carry` is the register that holds the flag.
     pub fn new(line: &Line, carry: usize) -> Option<Self> {
-        let words: Vec<&str> = line.mnemonic.split('.').collect();
-        let types: Vec<Type> = words.iter().filter_map(|word| Type::named(word)).collect();
+        let words: Vec<&str> = line.mnemonic.split('.').gather();
+        let types: Vec<Type> = words.iter().filter_map(|word| Type::named(word)).gather();
         for entry in ptx_isa::entries(words[0]) {
             for form in entry.rows().iter().flat_map(|row| row.forms(&words)) {
                 let (words, types) = (words.clone(), types.clone());

@@ -22,7 +22,13 @@ type Pure = Box<dyn Fn(&[i128], &mut [i128]) + Send + Sync>;
 type Effect = Box<dyn Fn(&[i128], &mut [i128], Site) -> Result<(), Fault> + Send + Sync>;
 
 pub(crate) enum Semantics {
-    /// It computes on registers alone.
+    /// It computes one result from its first input.
+    Unary(Box<dyn Fn(i128) -> i128 + Send + Sync>),
+    /// From its first two.
+    Binary(Box<dyn Fn(i128, i128) -> i128 + Send + Sync>),
+    /// From its first three.
+    Ternary(Box<dyn Fn(i128, i128, i128) -> i128 + Send + Sync>),
+    /// It computes anything else on registers alone.
     Pure(Pure),
     /// It touches memory or other threads. Addresses are trusted, so only [`crate::Block::run`] may call it.
     Effect(Effect),
@@ -62,15 +68,15 @@ impl Semantics {
     }
 
     pub fn unary(function: impl Fn(i128) -> i128 + Send + Sync + 'static) -> Self {
-        Self::new(move |inputs, outputs| outputs[0] = function(inputs[0]))
+        Self::Unary(Box::new(function))
     }
 
     pub fn binary(function: impl Fn(i128, i128) -> i128 + Send + Sync + 'static) -> Self {
-        Self::new(move |inputs, outputs| outputs[0] = function(inputs[0], inputs[1]))
+        Self::Binary(Box::new(function))
     }
 
     pub fn ternary(function: impl Fn(i128, i128, i128) -> i128 + Send + Sync + 'static) -> Self {
-        Self::new(move |inputs, outputs| outputs[0] = function(inputs[0], inputs[1], inputs[2]))
+        Self::Ternary(Box::new(function))
     }
 
     pub fn effect(function: impl Fn(&[i128], &mut [i128], Site) -> Result<(), Fault> + Send + Sync + 'static) -> Self {

@@ -2,7 +2,7 @@
 //!
 //! ptxas builds the scalar ones from other instructions, and their results depart from the manual as noted here.
 
-use ptx_isa::Kind;
+use ptx_isa::{Gather, Kind};
 
 use crate::atomic::integer_operation;
 use crate::compare::relation;
@@ -65,7 +65,7 @@ impl Part {
 
 /// The digits of a selector such as `b3210`, last first.
 fn digits(port: &Port) -> Option<Vec<u32>> {
-    Some(port.selector()?.chars().rev().filter_map(|digit| digit.to_digit(10)).collect())
+    Some(port.selector()?.chars().rev().filter_map(|digit| digit.to_digit(10)).gather())
 }
 
 fn scalar(instruction: &Instruction, operation: Operation) -> Semantics {
@@ -114,11 +114,11 @@ fn multiply_add(instruction: &Instruction) -> Semantics {
 
 fn simd(instruction: &Instruction, lanes: u32, operation: Operation) -> Semantics {
     let [d, a, b] = [&instruction.outputs[0], &instruction.inputs[0], &instruction.inputs[1]];
-    let picks = |port: &Port, first: u32| digits(port).unwrap_or_else(|| (first..first + lanes).collect());
+    let picks = |port: &Port, first: u32| digits(port).unwrap_or_else(|| (first..first + lanes).gather());
     let part = |port: &Port, index: u32| Part { index, bits: 32 / lanes, signed: port.ty.kind == Kind::Signed };
     let (from_a, from_b) = (picks(a, 0), picks(b, lanes));
     let route = |lane: u32| [part(d, lane), part(a, from_a[lane as usize]), part(b, from_b[lane as usize])];
-    let routes: Vec<[Part; 3]> = picks(d, 0).into_iter().map(route).collect();
+    let routes: Vec<[Part; 3]> = picks(d, 0).into_iter().map(route).gather();
     let (sat, accumulate) = (instruction.has("sat"), instruction.has("add"));
     Semantics::ternary(move |x, y, c| {
         let both = y << 32 | x & 0xffff_ffff;

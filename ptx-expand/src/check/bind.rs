@@ -5,7 +5,7 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use ptx_isa::{Kind, Role};
+use ptx_isa::{Gather, Kind, Role};
 
 use super::path::{Path, Relation};
 use super::resolve::RustItem;
@@ -62,11 +62,14 @@ pub(super) fn bind(block: &mut Block, uses: &[RustUse], same_names: &mut SameNam
     for group in groups {
         let names = |rust_use: &RustUse| -> Vec<Name> {
             let mentioned = rust_use.item.mentions.iter().map(|mention| &mention.0);
-            rust_use.expression.term.place.name().into_iter().chain(mentioned).cloned().collect()
+            rust_use.expression.term.place.name().into_iter().chain(mentioned).cloned().gather()
         };
         for later in group.uses.iter().filter(|later| !Rc::ptr_eq(&later.expression.term, &group.expression().term)) {
-            let pairs = names(group.uses[0]).into_iter().zip(names(later));
-            pairs.filter(|(a, b)| a.text == b.text).for_each(|(a, b)| same_names.assume(&a, &b));
+            for (a, b) in names(group.uses[0]).iter().zip(&names(later)) {
+                if a.text == b.text {
+                    same_names.assume(a, b);
+                }
+            }
         }
         add_operand(block, &group);
     }
@@ -130,7 +133,7 @@ impl Audit<'_> {
             if !reported.contains(&group.path.root)
                 && let Some(error) = others.find_map(|earlier| self.conflict(earlier, group))
             {
-                reported.insert(&group.path.root);
+                reported.insert(group.path.root.clone());
                 self.errors.push(error);
             }
             kinds[own].push(group);
@@ -141,7 +144,7 @@ impl Audit<'_> {
                 if !reported.contains(&path.root)
                     && let Some(error) = written.find_map(|written| self.stale(written, group, name, path))
                 {
-                    reported.insert(&path.root);
+                    reported.insert(path.root.clone());
                     self.errors.push(error);
                 }
             }
@@ -198,7 +201,9 @@ impl Audit<'_> {
 
 fn add_operand(block: &mut Block, group: &Group<'_>) {
     let (register, len) = (block.registers.len(), group.uses[0].slot.len);
-    block.registers.extend((0..len.unwrap_or(1)).map(|_| Register { bits: 0, name: None, needs_initial_value: false }));
+    for _ in 0..len.unwrap_or(1) {
+        block.registers.push(Register { bits: 0, name: None, needs_initial_value: false });
+    }
     let mut checks: Vec<TypeCheck> = Vec::new();
     for rust_use in &group.uses {
         block.accesses[rust_use.access].register = register;
@@ -210,7 +215,6 @@ fn add_operand(block: &mut Block, group: &Group<'_>) {
             });
         }
     }
-    checks.sort_by_key(|check| check.slot.looseness());
     // An error about assigning belongs on a use that writes.
     let writer = group.uses.iter().find(|rust_use| block.accesses[rust_use.access].role != Role::In);
     let expression = writer.unwrap_or(&group.uses[0]).expression.clone();
@@ -221,7 +225,7 @@ fn add_operand(block: &mut Block, group: &Group<'_>) {
         is_read: true,
         is_written: writer.is_some(),
         extends_sign: false,
-        checks,
+        checks: checks.into_iter().ranked(|check| check.slot.looseness()),
     });
 }
 

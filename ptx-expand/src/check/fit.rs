@@ -1,6 +1,6 @@
 //! Fits resolved operands to the shapes that a form has: vectors, addresses, pairs and labels.
 
-use ptx_isa::{Kind, Operand, Role, Shape, Slot, Source, Space, Type, Values, nearest};
+use ptx_isa::{Gather, Kind, Operand, Role, Shape, Slot, Source, Space, Type, Values, nearest};
 
 use super::instruction::lookup;
 use super::resolve::{Item, ItemKind};
@@ -12,8 +12,12 @@ use crate::block::{Argument, Position, Value};
 use crate::error::{Error, Result, bail};
 use crate::syntax::Number;
 
-/// How unlikely it is that `item` was meant for `operand`. Forms are tried from the least strained on.
-pub(super) fn strain(item: &Item, operand: &Operand) -> usize {
+/// How unlikely it is that `items` were meant for `operands`. Forms are tried from the least strained on.
+pub(super) fn strain(items: &[Item], operands: &[Operand]) -> usize {
+    items.iter().zip(operands).map(|(item, operand)| strain_of_one(item, operand)).sum()
+}
+
+fn strain_of_one(item: &Item, operand: &Operand) -> usize {
     const MISSHAPEN: usize = 100;
     match (&item.kind, &operand.shape) {
         (ItemKind::Vector(items), Shape::Vector { len, .. }) => 10 * usize::from(items.len() != *len),
@@ -21,9 +25,9 @@ pub(super) fn strain(item: &Item, operand: &Operand) -> usize {
             10 * usize::from(given != len)
         }
         (ItemKind::Address { rest: given, .. }, Shape::Address { rest, .. }) if given.len() == rest.len() => {
-            given.iter().zip(rest).map(|(item, operand)| strain(item, operand)).sum()
+            strain(given, rest)
         }
-        (ItemKind::Pair(given), Shape::Pair(pair)) => strain(&given[0], &pair[0]) + strain(&given[1], &pair[1]),
+        (ItemKind::Pair(given), Shape::Pair(pair)) => strain(&**given, &**pair),
         (ItemKind::Sink, Shape::Sink) => 0,
         (ItemKind::Vector(_) | ItemKind::Address { .. } | ItemKind::Pair(_), _) => MISSHAPEN,
         (_, Shape::Address { .. } | Shape::Pair(_) | Shape::Sink) => MISSHAPEN,
@@ -74,8 +78,7 @@ impl Fitter<'_> {
                     other => other,
                 };
                 let rest = given.iter().zip(rest).map(|(item, operand)| self.argument(item, operand).map(braced));
-                let rest = rest.collect::<Result<_>>()?;
-                Ok(Argument::Address { base, offset, rest })
+                Ok(Argument::Address { base, offset, rest: rest.try_gather()? })
             }
             (_, Shape::Address { .. }) => {
                 bail!(item.range, "{position} is an address, written in brackets: `{operand}`")
@@ -92,10 +95,10 @@ impl Fitter<'_> {
             ItemKind::Rust(rust) if rust.path.steps.is_empty() => {
                 rust.expression.term.place.name().map(|name| &name.text)
             }
-            ItemKind::Special(words, _) => words.first(),
+            ItemKind::Special(name, _) => Some(name),
             _ => None,
         };
-        let message = match name.map(|name| (name, nearest(name, self.checker.scopes.labels()))) {
+        let message = match name.map(|name| (name, nearest(name, &self.checker.scopes.labels()))) {
             Some((name, Some(guess))) => format!("unknown label `{name}`; did you mean `{guess}`?"),
             Some((name, None)) => {
                 format!("unknown label `{name}`; write `{name}:` in this block, in this scope or one around it")
@@ -115,7 +118,7 @@ impl Fitter<'_> {
         };
         let whole = |access: usize| {
             Argument::Vector(
-                (0..len).map(|element| Value::Register { access, element, sign: None, selector: None }).collect(),
+                (0..len).map(|element| Value::Register { access, element, sign: None, selector: None }).gather(),
             )
         };
         match &item.kind {
@@ -130,7 +133,7 @@ impl Fitter<'_> {
                     ItemKind::Number(Number::Integer(0)) if slot.padded && has_register => Ok(Value::Integer(0)),
                     _ => self.value(item, slot, role),
                 };
-                let values = items.iter().zip(slots).map(element).collect::<Result<_>>()?;
+                let values = items.iter().zip(slots).map(element).try_gather()?;
                 same_register_types(&items[leading.len()..]).map(|()| Argument::Vector(values))
             }
             _ if leading.iter().any(|other| other.ty != slot.ty) => {
@@ -144,17 +147,12 @@ impl Fitter<'_> {
                 let slot = RustSlot { len: Some(len), ..RustSlot::value(slot) };
                 self.rust(rust, slot, role, rust.expression.signed, false).map(whole)
             }
-            ItemKind::Special(words, ranges) if slot.special => {
-                let forms = lookup(&words.join("."), ranges, item.range)?;
+            ItemKind::Special(name, ranges) if slot.special => {
+                let forms = lookup(name, ranges, item.range)?;
                 let fits = |shape: &Shape| matches!(shape, Shape::Vector { slot: own, len: own_len, .. } if *own_len == len && slot.takes_register(own.ty));
                 match forms.iter().any(|form| fits(&form.operands[0].shape)) {
-                    true => Ok(Argument::Value(Value::Special(words.join(".")))),
-                    false => bail!(
-                        item.range,
-                        "{position} is a vector of {len} `.{}`, and `{}` is not",
-                        slot.ty,
-                        words.join(".")
-                    ),
+                    true => Ok(Argument::Value(Value::Special(name.clone()))),
+                    false => bail!(item.range, "{position} is a vector of {len} `.{}`, and `{name}` is not", slot.ty),
                 }
             }
             _ => bail!(item.range, "{position} is a vector of {len}; list its elements in braces, or pass an array"),

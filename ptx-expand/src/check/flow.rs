@@ -1,9 +1,9 @@
 //! Follows values through the block's branches: what must have been written by each point, and what may have been.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::ops::Range;
 
-use ptx_isa::Role;
+use ptx_isa::{Gather, Role};
 
 use crate::block::{Access, Block, Instruction, Value};
 use crate::error::Error;
@@ -32,8 +32,10 @@ impl Written {
     /// Takes in another path, and says whether that changed anything.
     fn join(&mut self, other: &Self) -> bool {
         let before = self.clone();
-        self.surely.0.iter_mut().zip(&other.surely.0).for_each(|(own, other)| *own &= other);
-        self.maybe.0.iter_mut().zip(&other.maybe.0).for_each(|(own, other)| *own |= other);
+        for word in 0..before.maybe.0.len() {
+            self.surely.0[word] &= other.surely.0[word];
+            self.maybe.0[word] |= other.maybe.0[word];
+        }
         *self != before
     }
 }
@@ -99,10 +101,13 @@ pub(super) fn follow(block: &mut Block) -> Vec<Error> {
         }
     }
     if let Some(Some(exit)) = entries.last() {
-        let is_rust = |register: &usize| block.registers[*register].name.is_none();
-        needed.extend((0..flow.carry).filter(is_rust).filter(|register| !exit.surely.contains(*register)));
+        for (index, register) in block.registers.iter_mut().enumerate() {
+            register.needs_initial_value |= register.name.is_none() && !exit.surely.contains(index);
+        }
     }
-    needed.into_iter().for_each(|register| block.registers[register].needs_initial_value = true);
+    for register in needed {
+        block.registers[register].needs_initial_value = true;
+    }
     errors
 }
 
@@ -119,17 +124,19 @@ fn unset_carry(instruction: &Instruction, on_some_paths: bool) -> Error {
 
 impl<'a> Flow<'a> {
     fn new(block: &'a Block) -> Self {
-        let leaves = |(index, instruction): (usize, &Instruction)| {
-            (instruction.label().is_some() || instruction.effects.stops).then_some(index + 1)
-        };
-        let after_branches = block.instructions.iter().enumerate().filter_map(leaves);
-        let starts: BTreeSet<usize> =
-            after_branches.chain(block.labels.iter().copied()).chain([0, block.instructions.len()]).collect();
-        let mut accesses = vec![&block.accesses[..0]; block.instructions.len()];
+        let end = block.instructions.len();
+        let mut is_labelled = vec![false; end + 1];
+        for &index in &block.labels {
+            is_labelled[index] = true;
+        }
+        let leaves = |instruction: &Instruction| instruction.label().is_some() || instruction.effects.stops;
+        let is_start =
+            |&index: &usize| index == 0 || index == end || is_labelled[index] || leaves(&block.instructions[index - 1]);
+        let mut accesses = vec![&block.accesses[..0]; end];
         for run in block.accesses.chunk_by(|a, b| a.instruction == b.instruction) {
             accesses[run[0].instruction] = run;
         }
-        Self { block, starts: starts.into_iter().collect(), accesses, carry: block.registers.len() }
+        Self { block, starts: (0..end + 1).filter(is_start).gather(), accesses, carry: block.registers.len() }
     }
 
     fn run(&self, run: usize) -> Range<usize> {
@@ -178,14 +185,20 @@ impl<'a> Flow<'a> {
         let nothing = Set(vec![0; self.carry / 64 + 1]);
         let mut entries = vec![None; self.starts.len()];
         entries[0] = Some(Written { surely: nothing.clone(), maybe: nothing });
-        let mut pending = BTreeSet::from([0]);
-        while let Some(run) = pending.pop_first() {
-            let Some(mut written) = entries[run].clone() else { continue };
-            self.run(run).for_each(|index| self.apply(index, &mut written));
+        let (mut is_pending, mut earliest) = (vec![true; self.starts.len()], 0);
+        while earliest < self.starts.len() {
+            let run = earliest;
+            earliest += 1;
+            let (true, Some(entry)) = (std::mem::take(&mut is_pending[run]), &entries[run]) else { continue };
+            let mut written = entry.clone();
+            for index in self.run(run) {
+                self.apply(index, &mut written);
+            }
             for next in self.successors(run) {
                 let is_new = entries[next].is_none();
                 if entries[next].get_or_insert_with(|| written.clone()).join(&written) || is_new {
-                    pending.insert(next);
+                    is_pending[next] = true;
+                    earliest = earliest.min(next);
                 }
             }
         }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use ptx_isa::{Effects, Form, Mismatch, Role, Slot, Source, Type, Version, one_of};
+use ptx_isa::{Effects, Form, Gather, Mismatch, Role, Slot, Source, Type, Version, one_of};
 
 use super::Checker;
 use super::fit::{Fitter, strain};
@@ -26,7 +26,7 @@ pub(super) fn lookup(text: &str, words: &[Range], whole: Range) -> Result<Rc<[Fo
         if let Some(found) = lookups.get(text) {
             return found.clone();
         }
-        let found = ptx_isa::lookup(&text.split('.').collect::<Vec<_>>()).map(Rc::from);
+        let found = ptx_isa::lookup(&text.split('.').gather()).map(Rc::from);
         lookups.entry(text.to_owned()).or_insert(found).clone()
     });
     found.map_err(|Mismatch { word, message }| Error::new(word.map_or(whole, |index| words[index]), message))
@@ -52,7 +52,7 @@ impl Checker {
             (!instruction.unchecked).then(|| lookup(text, words, *range).map_err(|error| errors.push(error)).ok());
         let resolved =
             instruction.operands.iter().map(|operand| self.resolve(operand).map_err(|error| errors.push(error)));
-        let items: Vec<Item> = resolved.flatten().collect();
+        let items: Vec<Item> = resolved.filter_map(std::result::Result::ok).gather();
         let fitted = match forms {
             Some(None) => Err(Vec::new()),
             _ if items.len() < instruction.operands.len() => Err(Vec::new()),
@@ -157,14 +157,10 @@ impl Checker {
     }
 
     fn checked(&mut self, mnemonic: &Mnemonic, forms: &[Form], items: &[Item]) -> Fitted {
-        let mut candidates: Vec<&Form> = forms.iter().filter(|form| form.operands.len() == items.len()).collect();
-        if candidates.len() > 1 {
-            let lacks = |form: &Form| self.target.is_some_and(|target| !form.targets.contains(target));
-            let strain = |form: &Form| {
-                items.iter().zip(&form.operands).map(|(item, operand)| strain(item, operand)).sum::<usize>()
-            };
-            candidates.sort_by_cached_key(|form| (strain(form), lacks(form)));
-        }
+        let lacks = |form: &Form| self.target.is_some_and(|target| !form.targets.contains(target));
+        // The target only breaks ties.
+        let doubt = |form: &&Form| 2 * strain(items, &form.operands) + usize::from(lacks(form));
+        let candidates = forms.iter().filter(|form| form.operands.len() == items.len()).ranked(doubt);
         let start = self.mark();
         let mut closest: Option<Vec<Error>> = None;
         for form in candidates {
@@ -196,12 +192,13 @@ impl Checker {
         self.require(form, &mnemonic.text, mnemonic.range)?;
         let mut effects = form.effects;
         let mut specials = Vec::new();
-        items.iter().for_each(|item| item.leaves(&mut |leaf| specials.push(leaf)));
+        for item in items {
+            item.leaves(&mut |leaf| specials.push(leaf));
+        }
         for leaf in specials {
-            if let ItemKind::Special(words, ranges) = &leaf.kind {
-                let name = words.join(".");
-                let register = &lookup(&name, ranges, leaf.range)?[0];
-                self.require(register, &name, leaf.range)?;
+            if let ItemKind::Special(name, ranges) = &leaf.kind {
+                let register = &lookup(name, ranges, leaf.range)?[0];
+                self.require(register, name, leaf.range)?;
                 effects.volatile |= register.effects.volatile;
             }
         }
@@ -229,8 +226,7 @@ pub(super) type Accepted = (Rc<str>, Effects, Vec<Argument>);
 pub(super) type Fitted = std::result::Result<Accepted, Vec<Error>>;
 
 fn wrong_count(mnemonic: &Mnemonic, forms: &[Form], items: &[Item]) -> Error {
-    let mut counts: Vec<usize> = forms.iter().map(|form| form.operands.len()).collect();
-    counts.sort_unstable();
+    let mut counts = forms.iter().map(|form| form.operands.len()).ranked(|count| *count);
     counts.dedup();
     let most = counts.last().copied().unwrap_or_default();
     let range = match (items.get(most), items.last()) {
@@ -240,7 +236,7 @@ fn wrong_count(mnemonic: &Mnemonic, forms: &[Form], items: &[Item]) -> Error {
     let takes = match counts[..] {
         [0] => "no operands".into(),
         [1] => "1 operand".into(),
-        _ => format!("{} operands", one_of(&counts)),
+        _ => format!("{} operands", one_of(counts.iter().map(usize::to_string))),
     };
     let nearest = forms.iter().min_by_key(|form| form.operands.len().abs_diff(items.len())).filter(|_| most > 0);
     let signature = nearest.map(|form| format!(": `{form}`")).unwrap_or_default();

@@ -74,9 +74,10 @@ impl Checker {
         // A label can be used before its line.
         let mut next_label = self.block.labels.len();
         for statement in statements {
-            if let Statement::Label(name) = statement {
-                let declared = self.declare_label(name);
-                self.report(statement, declared.err());
+            if let Statement::Label(name) = statement
+                && let Err(error) = self.declare_label(name)
+            {
+                self.report(statement, vec![error]);
             }
         }
         for statement in statements {
@@ -87,32 +88,38 @@ impl Checker {
                 }
                 Statement::Scope(inside) => self.scope(inside),
                 Statement::Declare(declaration) => {
-                    let error = self.declare_registers(declaration).err();
-                    self.incomplete |= error.is_some();
-                    self.report(statement, error);
+                    if let Err(error) = self.declare_registers(declaration) {
+                        self.give_up(statement, error);
+                    }
                 }
                 Statement::For(repeated) => {
-                    let error = self.unroll(repeated, &mut |checker, body| {
+                    let unrolled = self.unroll(repeated, &mut |checker, body| {
                         checker.scope(body);
                         Ok(())
                     });
-                    self.incomplete |= error.is_err();
-                    self.report(statement, error.err());
+                    if let Err(error) = unrolled {
+                        self.give_up(statement, error);
+                    }
                 }
                 Statement::Instruction(instruction) => {
-                    let errors = self.instruction(instruction).err();
-                    self.report(statement, errors.into_iter().flatten());
+                    if let Err(errors) = self.instruction(instruction) {
+                        self.report(statement, errors);
+                    }
                 }
             }
         }
         self.scopes.leave();
     }
 
-    fn report(&mut self, statement: &Statement, errors: impl IntoIterator<Item = Error>) {
-        let mut errors = errors.into_iter().peekable();
-        if errors.peek().is_some() && self.failed.insert(statement) {
-            self.errors.extend(errors);
+    fn report(&mut self, statement: &Statement, mut errors: Vec<Error>) {
+        if !errors.is_empty() && self.failed.insert(statement) {
+            self.errors.append(&mut errors);
         }
+    }
+
+    fn give_up(&mut self, statement: &Statement, error: Error) {
+        self.incomplete = true;
+        self.report(statement, vec![error]);
     }
 
     fn unroll<T>(&mut self, repeated: &Loop<T>, round: &mut dyn FnMut(&mut Self, &[T]) -> Result<()>) -> Result<()> {
@@ -152,11 +159,10 @@ impl Checker {
             ty: *ty,
             is_vector: matches!(layout, Layout::Vector(_)),
         };
-        let register = |index: usize| {
+        for index in 0..len.unwrap_or(1) {
             let name = if len.is_some() { format!("{}[{index}]", name.text) } else { name.text.clone() };
-            Register { bits: ty.bits, name: Some(name.into()), needs_initial_value: false }
-        };
-        self.block.registers.extend((0..len.unwrap_or(1)).map(register));
+            self.block.registers.push(Register { bits: ty.bits, name: Some(name.into()), needs_initial_value: false });
+        }
         self.scopes.declare(name, Meaning::Registers(registers))
     }
 }

@@ -1,17 +1,19 @@
 //! Rust places as paths, and whether two of them can share memory.
 
+use ptx_isa::Gather;
+
 use super::scope::Scopes;
 use crate::error::{Range, Result};
 use crate::syntax::{Arithmetic, Linear, Name, Place, Root, Step};
 
 /// A place, with its indices folded.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Path {
     pub root: String,
     pub steps: Vec<Key>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Key {
     Field(String),
     Index(Linear),
@@ -33,7 +35,7 @@ impl Path {
             Root::Name(Name { text, .. }) => text.clone(),
             Root::Number(_, literal) => literal.to_string(),
             Root::Constant(block) => scopes.fold(&Arithmetic::opaque(&[block.clone().into()]), range)?.unknown,
-            Root::Path(tokens) => tokens.iter().map(ToString::to_string).collect(),
+            Root::Path(tokens) => tokens.iter().map(ToString::to_string).joined(""),
             Root::Value(tokens, _) => scopes.fold(&Arithmetic::opaque(tokens), range)?.unknown,
         };
         let key = |step: &Step| match step {
@@ -41,7 +43,7 @@ impl Path {
             Step::Index(brackets, index) => scopes.fold(index, brackets.span().into()).map(Key::Index),
             Step::Deref(_) => Ok(Key::Deref),
         };
-        Ok(Self { root, steps: place.steps.iter().map(key).collect::<Result<_>>()? })
+        Ok(Self { root, steps: place.steps.iter().map(key).try_gather()? })
     }
 
     /// The path less its field names and known offsets. Different paths of one outline are distinct.
@@ -51,7 +53,7 @@ impl Path {
             Key::Index(index) => &index.unknown,
             Key::Deref => "*",
         });
-        keys.collect()
+        keys.gather()
     }
 
     /// Whether this path goes through the pointer at `other`, which has the same root.

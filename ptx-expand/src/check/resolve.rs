@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use proc_macro2::Span;
-use ptx_isa::{Role, Type};
+use ptx_isa::{Gather, Role, Type};
 
 use super::Checker;
 use super::path::{Key, Path};
@@ -27,8 +27,8 @@ pub(super) enum ItemKind {
         selector: Option<(String, Span)>,
     },
     Label(usize),
-    /// `%tid.x`, as words.
-    Special(Vec<String>, Vec<Range>),
+    /// `%tid.x`, and where each of its words stands.
+    Special(String, Vec<Range>),
     Rust(Rc<RustItem>),
     Vector(Vec<Item>),
     Address {
@@ -55,14 +55,18 @@ pub(super) struct RustItem {
 impl Item {
     /// Calls `visit` on every item in this one that holds no other.
     pub fn leaves<'a>(&'a self, visit: &mut dyn FnMut(&'a Item)) {
-        match &self.kind {
-            ItemKind::Vector(items) => items.iter().for_each(|item| item.leaves(visit)),
+        let inside: &[Item] = match &self.kind {
+            ItemKind::Vector(items) => items,
             ItemKind::Address { base, rest, .. } => {
-                [&**base].into_iter().chain(rest).for_each(|item| item.leaves(visit))
+                base.leaves(visit);
+                rest
             }
-            ItemKind::Pair(pair) => pair.iter().for_each(|item| item.leaves(visit)),
-            ItemKind::Marked { item, .. } => item.leaves(visit),
-            _ => visit(self),
+            ItemKind::Pair(pair) => &**pair,
+            ItemKind::Marked { item, .. } => return item.leaves(visit),
+            _ => return visit(self),
+        };
+        for item in inside {
+            item.leaves(visit);
         }
     }
 }
@@ -88,7 +92,7 @@ impl Checker {
                     Some(offset) => self.resolve_offset(offset)?,
                     None => (Item { kind: ItemKind::Number(Number::Integer(0)), range }, false),
                 };
-                let rest = rest.iter().map(|operand| self.resolve(operand)).collect::<Result<_>>()?;
+                let rest = rest.iter().map(|operand| self.resolve(operand)).try_gather()?;
                 ItemKind::Address { base, offset: Box::new(offset), negative, rest }
             }
             OperandKind::Pair(pair) => ItemKind::Pair(Box::new([self.resolve(&pair[0])?, self.resolve(&pair[1])?])),
@@ -205,7 +209,7 @@ impl Checker {
         }
         let path = Path::new(&term.place, term.range, &mut self.scopes)?;
         let indices: Vec<Option<i128>> =
-            path.steps.iter().map(|key| if let Key::Index(index) = key { index.known() } else { None }).collect();
+            path.steps.iter().map(|key| if let Key::Index(index) = key { index.known() } else { None }).gather();
         if let Some(index) = indices.iter().flatten().find(|index| usize::try_from(**index).is_err()) {
             bail!(term.range, "index {index} is out of range");
         }
@@ -224,7 +228,7 @@ fn special_register(term: &Term, name: &Name) -> Result<ItemKind> {
     if name.text.starts_with('$') {
         bail!(name.range, "nothing in this block is named `{}`", name.text);
     }
-    let (mut words, mut ranges) = (vec![name.text.clone()], vec![name.range]);
+    let (mut text, mut ranges) = (name.text.clone(), vec![name.range]);
     let alone = || {
         Error::new(
             term.range,
@@ -233,8 +237,8 @@ fn special_register(term: &Term, name: &Name) -> Result<ItemKind> {
     };
     for step in &term.place.steps {
         let Step::Field(field) = step else { return Err(alone()) };
-        words.push(field.to_string());
+        text += &format!(".{field}");
         ranges.push(field.span().into());
     }
-    if term.sign.is_some() { Err(alone()) } else { Ok(ItemKind::Special(words, ranges)) }
+    if term.sign.is_some() { Err(alone()) } else { Ok(ItemKind::Special(text, ranges)) }
 }

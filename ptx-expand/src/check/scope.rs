@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use ptx_isa::Type;
+use ptx_isa::{Gather, Type};
 
 use crate::error::{Range, Result, bail};
 use crate::syntax::{Arithmetic, Linear, Name};
@@ -118,9 +118,12 @@ impl Scopes {
     }
 
     /// The labels in scope.
-    pub fn labels(&self) -> impl Iterator<Item = &str> {
+    pub fn labels(&self) -> Vec<&str> {
         let visible = self.bindings.values().filter_map(|bindings| bindings.last());
-        visible.filter(|binding| matches!(binding.meaning, Meaning::Label(_))).map(|binding| binding.name.text.as_str())
+        visible
+            .filter(|binding| matches!(binding.meaning, Meaning::Label(_)))
+            .map(|binding| binding.name.text.as_str())
+            .gather()
     }
 }
 

@@ -100,9 +100,7 @@ impl Meter {
         statements.iter().try_for_each(|statement| match statement {
             Statement::Scope(inside) => self.statements(inside),
             Statement::For(repeated) => self.repeat(repeated, Self::statements, written_size),
-            Statement::Instruction(instruction) => {
-                instruction.operands.iter().try_for_each(|operand| self.operand(operand))
-            }
+            Statement::Instruction(instruction) => self.operands(&instruction.operands),
             Statement::Declare(declaration) => match &declaration.layout {
                 Layout::Array(count, range) => {
                     let count = register_count(count, *range, &mut self.scopes).unwrap_or_default();
@@ -114,13 +112,18 @@ impl Meter {
         })
     }
 
+    fn operands(&mut self, operands: &[Operand]) -> Result<()> {
+        operands.iter().try_for_each(|operand| self.operand(operand))
+    }
+
     fn operand(&mut self, operand: &Operand) -> Result<()> {
         match &operand.kind {
             OperandKind::Vector(elements) => self.elements(elements),
             OperandKind::Address { base, rest, .. } => {
-                rest.iter().chain([&**base]).try_for_each(|operand| self.operand(operand))
+                self.operands(rest)?;
+                self.operand(base)
             }
-            OperandKind::Pair(pair) => pair.iter().try_for_each(|operand| self.operand(operand)),
+            OperandKind::Pair(pair) => self.operands(&**pair),
             _ => Ok(()),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use ptx_isa::{Effects, Kind, Role, Slot, Source, Type};
+use ptx_isa::{Effects, Gather, Kind, Role, Slot, Source, Type};
 
 use super::Checker;
 use super::fit::Fitter;
@@ -40,7 +40,7 @@ impl Fitter<'_> {
         Ok(match &item.kind {
             ItemKind::Label(label) => Argument::Label(*label),
             ItemKind::Vector(items) => {
-                Argument::Vector(items.iter().map(|item| self.unchecked_value(item)).collect::<Result<_>>()?)
+                Argument::Vector(items.iter().map(|item| self.unchecked_value(item)).try_gather()?)
             }
             ItemKind::Pair(pair) => {
                 Argument::Pair(Box::new([self.unchecked_argument(&pair[0])?, self.unchecked_argument(&pair[1])?]))
@@ -48,7 +48,7 @@ impl Fitter<'_> {
             ItemKind::Address { base, offset, negative, rest } => Argument::Address {
                 base: self.unchecked_value(base)?,
                 offset: self.offset(offset, *negative, true)?,
-                rest: rest.iter().map(|item| self.unchecked_argument(item)).collect::<Result<_>>()?,
+                rest: rest.iter().map(|item| self.unchecked_argument(item)).try_gather()?,
             },
             _ => Argument::Value(self.unchecked_value(item)?),
         })
@@ -72,10 +72,10 @@ impl Fitter<'_> {
                 let selector = selector.clone().map(|selector| selector.0);
                 Ok(Value::Register { access, element: 0, sign: sign.map(|sign| sign.0), selector })
             }
-            ItemKind::Special(words, _) if is_compilers_register(&words[0]) => {
-                bail!(item.range, "`{}` could be one of the compiler's registers; declare it with `.reg`", words[0])
+            ItemKind::Special(name, _) if is_compilers_register(name) => {
+                bail!(item.range, "`{name}` could be one of the compiler's registers; declare it with `.reg`")
             }
-            ItemKind::Special(words, _) => Ok(Value::Special(words.join("."))),
+            ItemKind::Special(name, _) => Ok(Value::Special(name.clone())),
             ItemKind::Rust(rust) if matches!(rust.expression.term.place.root, Root::Constant(_)) => {
                 self.value(item, &any_integer, Role::In)
             }
@@ -92,7 +92,10 @@ impl Fitter<'_> {
 
 /// Whether an undeclared name could capture a register of LLVM's, or of ours.
 fn is_compilers_register(name: &str) -> bool {
-    let stem = name.trim_end_matches(|last: char| last.is_ascii_digit());
+    let stem = name
+        .split_once('.')
+        .map_or(name, |(register, _)| register)
+        .trim_end_matches(|last: char| last.is_ascii_digit());
     ["%r", "%rs", "%rd", "%rq", "%f", "%fd", "%h", "%hh", "%p", "%SP", "%SPL"].contains(&stem)
         || stem.starts_with("%ptx")
 }

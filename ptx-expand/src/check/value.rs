@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use proc_macro2::Span;
-use ptx_isa::{Role, Shape, Slot, Source, Type, Values, one_of};
+use ptx_isa::{Gather, Role, Shape, Slot, Source, Type, Values, one_of};
 
 use super::bind::RustUse;
 use super::fit::Fitter;
@@ -23,8 +23,8 @@ impl Fitter<'_> {
             ItemKind::Sink if slot.sink => Ok(Value::Sink),
             ItemKind::Sink if role == Role::In => bail!(range, "{position} is read, so it can't be `_`"),
             ItemKind::Sink => bail!(range, "{position} can't be discarded; give it a register"),
-            ItemKind::Special(words, ranges) if role != Role::In => {
-                lookup(&words.join("."), ranges, range)?;
+            ItemKind::Special(name, ranges) if role != Role::In => {
+                lookup(name, ranges, range)?;
                 bail!(range, "{position} is written, but a special register can only be read")
             }
             ItemKind::Number(_) if role != Role::In => {
@@ -61,7 +61,7 @@ impl Fitter<'_> {
                     selector: selector.clone().map(|selector| selector.0),
                 })
             }
-            ItemKind::Special(words, ranges) => self.special(words, ranges, slot, range),
+            ItemKind::Special(name, ranges) => self.special(name, ranges, slot, range),
             ItemKind::Rust(rust) => self.rust_value(rust, slot, role),
             ItemKind::Label(_) => bail!(range, "{position} is a value, and this is a label"),
             ItemKind::Vector(items) if matches!(items[..], [] | [Item { kind: ItemKind::Number(_), .. }]) => {
@@ -94,19 +94,19 @@ impl Fitter<'_> {
         )
     }
 
-    fn special(&self, words: &[String], ranges: &[Range], slot: &Slot, range: Range) -> Result<Value> {
-        let (name, position) = (words.join("."), &self.position);
-        let forms = lookup(&name, ranges, range)?;
+    fn special(&self, name: &str, ranges: &[Range], slot: &Slot, range: Range) -> Result<Value> {
+        let position = &self.position;
+        let forms = lookup(name, ranges, range)?;
         let types: Vec<Type> = forms
             .iter()
             .filter_map(|form| if let Shape::Scalar(own) = &form.operands[0].shape { Some(own.ty) } else { None })
-            .collect();
+            .gather();
         match types.first() {
             None => bail!(range, "`{name}` is a vector; pick a component, as in `{name}.x`"),
             Some(ty) if !slot.special => {
                 bail!(range, "{position} can't be a special register; read it first, with `mov.{ty} t, {name};`")
             }
-            Some(_) if types.iter().any(|ty| slot.takes_register(*ty)) => Ok(Value::Special(name)),
+            Some(_) if types.iter().any(|ty| slot.takes_register(*ty)) => Ok(Value::Special(name.into())),
             Some(ty) => bail!(range, "{position} is `.{}`, but `{name}` is `.{ty}`", slot.ty),
         }
     }

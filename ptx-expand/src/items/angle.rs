@@ -1,10 +1,11 @@
 //! `kernels!`, which rewrites `ptx!< … >` to `ptx! { … }`.
 
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+use ptx_isa::Gather;
 
 use crate::error::{Error, Result, bail};
 use crate::syntax::{Cursor, is_compound};
-use crate::tokens::{group, is_punct, parenthesise};
+use crate::tokens::{group, is_punct, parenthesise, stream};
 
 /// Expands `kernels!`.
 pub fn kernels(items: TokenStream) -> TokenStream {
@@ -18,8 +19,8 @@ pub fn kernels(items: TokenStream) -> TokenStream {
 const DEEPEST: usize = 512;
 
 /// The rewritten stream, or `None` if there is nothing to rewrite. An untouched group keeps all its properties.
-fn rewrite(stream: TokenStream, depth: usize) -> Result<Option<TokenStream>> {
-    let tokens: Vec<TokenTree> = stream.into_iter().collect();
+fn rewrite(items: TokenStream, depth: usize) -> Result<Option<TokenStream>> {
+    let tokens: Vec<TokenTree> = items.into_iter().gather();
     let (mut output, mut changed, mut rest) = (Vec::new(), false, tokens.as_slice());
     while let [first, after @ ..] = rest {
         rest = after;
@@ -43,7 +44,7 @@ fn rewrite(stream: TokenStream, depth: usize) -> Result<Option<TokenStream>> {
                 let rewritten = rewrite(inner.stream(), depth + 1)?;
                 changed |= rewritten.is_some();
                 output.push(
-                    rewritten.map_or_else(|| first.clone(), |stream| group(inner.delimiter(), stream, inner.span())),
+                    rewritten.map_or_else(|| first.clone(), |inside| group(inner.delimiter(), inside, inner.span())),
                 );
             }
             _ => output.push(first.clone()),
@@ -87,5 +88,5 @@ fn keep_precedence(tokens: &[TokenTree]) -> TokenStream {
         }
         _ => token.clone(),
     };
-    tokens.iter().enumerate().map(keep).collect()
+    stream(&tokens.iter().enumerate().map(keep).gather())
 }

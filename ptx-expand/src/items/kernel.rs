@@ -1,8 +1,8 @@
 //! `#[kernel]`, which makes a function a PTX entry.
 
 use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
-use ptx_isa::{Target, Targets, marker};
-use quote::quote_spanned;
+use ptx_isa::{Gather, Target, Targets, marker};
+use quote::{quote, quote_spanned};
 
 use crate::Machine;
 use crate::error::{Error, Result, bail};
@@ -20,7 +20,10 @@ pub fn kernel(options: TokenStream, item: TokenStream, machine: Machine) -> Toke
     match (checked, machine) {
         (Ok((directives, function)), Machine::Gpu(_)) => function.into_entry(&directives),
         (Ok(_), Machine::Cpu) => item,
-        (Err(error), _) => error.to_compile_error().into_iter().chain(item).collect(),
+        (Err(error), _) => {
+            let error = error.to_compile_error();
+            quote!(#error #item)
+        }
     }
 }
 
@@ -33,7 +36,7 @@ struct Function {
 
 impl Function {
     fn parse(item: TokenStream) -> Result<Self> {
-        let mut tokens: Vec<TokenTree> = item.into_iter().collect();
+        let mut tokens: Vec<TokenTree> = item.into_iter().gather();
         let word =
             |token: &TokenTree| if let TokenTree::Ident(ident) = token { ident.to_string() } else { String::new() };
         let (Some(start), Some(body @ TokenTree::Group(_))) =
@@ -92,7 +95,7 @@ fn directives(options: TokenStream, target: Option<Target>) -> Result<Vec<String
             return Err(cursor.expected("`=`"));
         }
         let numbers = if option == "cluster" { cluster(cursor, span, target)? } else { vec![count(cursor)?] };
-        Ok(format!("{directive} {}", numbers.iter().map(i128::to_string).collect::<Vec<_>>().join(", ")))
+        Ok(format!("{directive} {}", numbers.iter().map(i128::to_string).joined(", ")))
     })
 }
 

@@ -3,30 +3,35 @@
 use std::fmt::Write;
 
 use proc_macro2::{Literal, TokenStream};
+use ptx_isa::Gather;
 use quote::ToTokens;
 
 use super::frame::{constant_value, elements, input, output};
-use super::{local, ours};
+use super::{Private, local, ours};
 use crate::block::{Argument, Block, Value};
 
-pub(super) fn lower(private: &TokenStream, block: &Block) -> TokenStream {
+pub(super) fn lower(private: &Private, block: &Block) -> TokenStream {
     let listing = Listing::new(block);
     let (text, total) = (listing.text(), Literal::usize_unsuffixed(block.registers.len() + block.constants.len()));
     let (mut initial, mut finals, mut results) = (Vec::new(), Vec::new(), TokenStream::new());
     for (index, operand) in block.operands.iter().enumerate() {
         let first = initial.len();
-        initial.extend(elements(operand).map(|element| if operand.is_read { input(index, element) } else { ours!(0) }));
-        let registers = (first..initial.len()).map(|number| local("register", number).into_token_stream());
+        for element in elements(operand) {
+            finals.push(if operand.is_written {
+                local("register", initial.len()).into_token_stream()
+            } else {
+                ours!(_)
+            });
+            initial.push(if operand.is_read { input(index, element) } else { ours!(0) });
+        }
         if operand.is_written {
-            finals.resize(first, ours!(_));
-            finals.extend(registers.clone());
-            results.extend(output(index, operand, registers));
+            results.extend(output(index, operand, &finals[first..]));
         }
     }
-    initial.extend(block.constants.iter().map(|constant| {
+    for constant in &block.constants {
         let value = constant_value(private, constant);
-        ours!(const #value.cast_unsigned())
-    }));
+        initial.push(ours!(const #value.cast_unsigned()));
+    }
     ours! {
         let registers = [#(#initial),*];
         let [#(#finals,)* ..] = unsafe { #private::run(#text, #total, registers) };
@@ -55,8 +60,8 @@ impl<'a> Listing<'a> {
                 _ if instruction.unchecked => writeln!(text, "?{}", instruction.mnemonic),
                 [] => writeln!(text, "{}", instruction.mnemonic),
                 arguments => {
-                    let arguments: Vec<String> = arguments.iter().map(|argument| self.argument(argument)).collect();
-                    writeln!(text, "{} {}", instruction.mnemonic, arguments.join(", "))
+                    let arguments = arguments.iter().map(|argument| self.argument(argument)).joined(", ");
+                    writeln!(text, "{} {arguments}", instruction.mnemonic)
                 }
             };
         }
@@ -67,10 +72,10 @@ impl<'a> Listing<'a> {
         match argument {
             Argument::Value(value) => self.value(value),
             Argument::Vector(values) => {
-                format!("{{{}}}", values.iter().map(|value| self.value(value)).collect::<Vec<_>>().join(" "))
+                format!("{{{}}}", values.iter().map(|value| self.value(value)).joined(" "))
             }
             Argument::Address { base, offset, rest } => {
-                let rest: String = rest.iter().map(|argument| format!(" {}", self.argument(argument))).collect();
+                let rest = rest.iter().map(|argument| format!(" {}", self.argument(argument))).joined("");
                 format!("[{}+{}{rest}]", self.value(base), self.value(offset))
             }
             Argument::Pair(pair) => format!("{}|{}", self.argument(&pair[0]), self.argument(&pair[1])),

@@ -6,7 +6,7 @@ use quote::{ToTokens, quote_spanned};
 use super::ours;
 use crate::block::Expression;
 use crate::syntax::{Root, Sign, Step};
-use crate::tokens::group;
+use crate::tokens::{group, stream};
 
 impl Expression {
     /// The expression as written, for this round of its loops.
@@ -23,14 +23,14 @@ impl Expression {
         let mut tokens = match &place.root {
             Root::Name(name) => name.ident.to_token_stream(),
             Root::Number(_, literal) => literal.to_token_stream(),
-            Root::Path(tokens) => tokens.iter().cloned().collect(),
+            Root::Path(tokens) => stream(tokens),
             Root::Constant(block) if self.loop_values.is_empty() => quote_spanned!(block.span()=> const #block),
             Root::Constant(block) => {
                 let block = self.with_loop_values(block.stream());
                 ours!(const #block)
             }
             Root::Value(tokens, _) => {
-                let value = evaluate(self.with_loop_values(tokens.iter().cloned().collect()));
+                let value = evaluate(self.with_loop_values(stream(tokens)));
                 if stands_alone || self.loop_values.is_empty() && tokens.len() == 1 { value } else { ours!((#value)) }
             }
         };

@@ -3,9 +3,10 @@
 //! Operand `n` is read into the local `inN` and written from `outN`, as a `u128` or an array of them.
 
 use proc_macro2::{Ident, Literal, Punct, Spacing, Span, TokenStream};
+use ptx_isa::Gather;
 use quote::quote_spanned;
 
-use super::{local, ours};
+use super::{Private, local, ours};
 use crate::RustSlot;
 use crate::block::{Block, Constant, RustOperand, TypeCheck};
 use crate::error::Range;
@@ -26,7 +27,7 @@ pub(crate) enum Checks {
 }
 
 struct Builder<'a> {
-    private: &'a TokenStream,
+    private: &'a Private,
     checks: Checks,
     /// The message and the name of each trait defined so far.
     traits: Vec<(String, String)>,
@@ -36,14 +37,20 @@ struct Builder<'a> {
 }
 
 impl Frame {
-    pub fn new(private: &TokenStream, block: &Block, checks: Checks) -> Self {
+    pub fn new(private: &Private, block: &Block, checks: Checks) -> Self {
         let (before, after) = (TokenStream::new(), TokenStream::new());
         let mut builder = Builder { private, checks, traits: Vec::new(), hoisted: 0, before, after };
         builder.demand_unsafe(block);
-        block.assumed_same.iter().for_each(|names| builder.confirm_same(names));
-        block.constants.iter().for_each(|constant| builder.check_constant(constant));
+        for names in &block.assumed_same {
+            builder.confirm_same(names);
+        }
+        for constant in &block.constants {
+            builder.check_constant(constant);
+        }
         let holds_after = builder.hold(block);
-        block.operands.iter().enumerate().for_each(|(index, operand)| builder.operand(index, operand));
+        for (index, operand) in block.operands.iter().enumerate() {
+            builder.operand(index, operand);
+        }
         let Builder { before, mut after, .. } = builder;
         after.extend(holds_after);
         Self { before, after }
@@ -62,19 +69,24 @@ pub(super) fn input(index: usize, element: Option<usize>) -> TokenStream {
 }
 
 /// Hands the frame the bits to write to an operand.
-pub(super) fn output(index: usize, operand: &RustOperand, values: impl Iterator<Item = TokenStream>) -> TokenStream {
+pub(super) fn output(index: usize, operand: &RustOperand, values: &[TokenStream]) -> TokenStream {
     let bits = local("out", index);
     if operand.len.is_some() { ours!(let #bits = [#(#values),*];) } else { ours!(let #bits = #(#values)*;) }
 }
 
 /// Stands for a block that has errors.
 pub(super) fn placeholder(block: &Block) -> TokenStream {
-    let written = block.operands.iter().enumerate().filter(|(_, operand)| operand.is_written);
-    written.map(|(index, operand)| output(index, operand, elements(operand).map(|_| ours!(0)))).collect()
+    let mut outputs = TokenStream::new();
+    for (index, operand) in block.operands.iter().enumerate() {
+        if operand.is_written {
+            outputs.extend(output(index, operand, &vec![ours!(0); operand.len.unwrap_or(1)]));
+        }
+    }
+    outputs
 }
 
 /// A constant's value, as a constant expression of type `i128`.
-pub(super) fn constant_value(private: &TokenStream, constant: &Constant) -> TokenStream {
+pub(super) fn constant_value(private: &Private, constant: &Constant) -> TokenStream {
     let name = constant_name(constant);
     evaluate(private, constant, &ours!(#private::Immediate::of(&#name).settle()))
 }
@@ -84,7 +96,7 @@ fn constant_name(constant: &Constant) -> Ident {
 }
 
 /// `settle` makes an untyped literal an `i128`. It needs methods that aren't `const`, so it goes in an unused closure.
-fn evaluate(private: &TokenStream, constant: &Constant, settle: &TokenStream) -> TokenStream {
+fn evaluate(private: &Private, constant: &Constant, settle: &TokenStream) -> TokenStream {
     let (value, sign) = (constant.expression.value(), constant.negative.then(|| ours!(-)));
     let name = constant_name(constant);
     ours!({
@@ -102,7 +114,7 @@ impl Builder<'_> {
         if self.checks == Checks::Plain {
             return self.before.extend(ours!(#private::unsafe_instruction();));
         }
-        let name = instruction.mnemonic.replace("::", "_").replace('.', "_").to_lowercase();
+        let name = instruction.mnemonic.split(['.', ':']).filter(|word| !word.is_empty()).joined("_").to_lowercase();
         let name =
             if instruction.mnemonic.contains('.') && name.is_ascii() { name } else { format!("{name}_instruction") };
         let name = Ident::new(&name, instruction.range.first);
@@ -135,7 +147,8 @@ impl Builder<'_> {
             self.read(&TypeCheck { slot: RustSlot::constant(constant.ty), position, range }, &constant_name(constant));
         let (private, value) = (self.private, evaluate(self.private, constant, &check));
         let runs = constant.legal.0.iter().map(|run| {
-            let [first, last, step] = [run.0, run.1, run.2].map(Literal::i128_unsuffixed);
+            let number = Literal::i128_unsuffixed;
+            let (first, last, step) = (number(run.0), number(run.1), number(run.2));
             ours!((#first, #last, #step))
         });
         let message = format!("this constant is out of range: {} must be {}", constant.position, constant.legal);
@@ -185,8 +198,8 @@ impl Builder<'_> {
         let (strictest, others) = (&operand.checks[0], &operand.checks[1..]);
         if operand.is_read {
             let (bits, read) = (local("in", index), self.read(strictest, &value));
-            let others: Vec<TokenStream> = others.iter().map(|check| self.read(check, &value)).collect();
-            self.before.extend(ours!(let #value = #tokens; let #bits = #read; #(#others;)*));
+            let others = self.check_again(others, &value);
+            self.before.extend(ours!(let #value = #tokens; let #bits = #read; #others));
         }
         if !operand.is_written {
             return;
@@ -197,11 +210,17 @@ impl Builder<'_> {
         let assign = quote_spanned!(expression.term.range.first=> #tokens = #assigned);
         self.after.extend(ours!(let #value = #call; #assign;));
         if !operand.is_read {
-            let others: Vec<TokenStream> = others.iter().map(|check| self.read(check, &value)).collect();
+            let others = self.check_again(others, &value);
             let marker = self.marker(strictest);
             let settle = (self.checks == Checks::Helpful).then(|| ours!(#marker::of(&#value).settle();));
-            self.after.extend(ours!(#settle #(#others;)*));
+            self.after.extend(ours!(#settle #others));
         }
+    }
+
+    /// Checks `value` against the other slots that it stands in.
+    fn check_again(&mut self, checks: &[TypeCheck], value: &Ident) -> TokenStream {
+        let reads = checks.iter().map(|check| self.read(check, value));
+        ours!(#(#reads;)*)
     }
 
     /// Gives `value` the slot's usual type if it has none yet, checks it, and converts it to bits.
@@ -268,7 +287,7 @@ fn underlined(range: Range, reference: &TokenStream) -> TokenStream {
 }
 
 /// A constant expression that fails with `message` on `range`, unless `condition` holds.
-fn require(private: &TokenStream, range: Range, condition: &TokenStream, message: &str) -> TokenStream {
+fn require(private: &Private, range: Range, condition: &TokenStream, message: &str) -> TokenStream {
     let (name, arguments) = (quote_spanned!(range.first=> panic!), quote_spanned!(range.last=> ("{}", #message)));
     ours!({ use #private::panic; let holds = #condition; if !holds { #name #arguments } })
 }

@@ -4,10 +4,10 @@ use proc_macro2::{Ident, Literal, Span, TokenStream};
 
 use super::frame::{constant_value, input, output};
 use super::template::{self, Carrier};
-use super::{local, ours};
+use super::{Private, local, ours};
 use crate::Block;
 
-pub(super) fn lower(private: &TokenStream, block: &Block) -> TokenStream {
+pub(super) fn lower(private: &Private, block: &Block) -> TokenStream {
     let carriers = template::carriers(block);
     let primitive = |kind: char, bits: u32| {
         let name = Ident::new(&format!("{kind}{bits}"), Span::mixed_site());
@@ -38,15 +38,19 @@ pub(super) fn lower(private: &TokenStream, block: &Block) -> TokenStream {
         let value = constant_value(private, constant);
         operands.extend(ours!(const #value,));
     }
-    let written = block.operands.iter().zip(results).enumerate().filter(|(_, (operand, _))| operand.is_written);
-    let results = written.map(|(index, (operand, values))| output(index, operand, values.into_iter()));
+    let mut outputs = TokenStream::new();
+    for (index, operand) in block.operands.iter().enumerate() {
+        if operand.is_written {
+            outputs.extend(output(index, operand, &results[index]));
+        }
+    }
     let (text, options) = (template::text(block), options(block));
     let converge = block.any(|effects| effects.convergent).then(|| ours!(#private::converge();));
     ours! {
         #declarations
         #converge
         #private::block!(#text, #operands options(#options));
-        #(#results)*
+        #outputs
     }
 }
 

@@ -10,6 +10,8 @@ mod gpu;
 mod template;
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use ptx_isa::Gather;
+use quote::ToTokens;
 
 use crate::syntax::Sign;
 use crate::{Block, Error, Machine};
@@ -23,6 +25,18 @@ macro_rules! ours {
     };
 }
 use ours;
+
+/// The path of ptx-runtime's hidden module. Nearly every line names it, and splicing in a `TokenStream` costs calls
+/// into rustc that single tokens don't.
+struct Private(Vec<TokenTree>);
+
+impl ToTokens for Private {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        for token in &self.0 {
+            token.to_tokens(tokens);
+        }
+    }
+}
 
 /// One of our locals.
 fn local(name: &str, index: usize) -> Ident {
@@ -42,7 +56,7 @@ pub(crate) fn lower(
     machine: Machine,
     checks: Checks,
 ) -> TokenStream {
-    let private = ours!(#runtime::__private);
+    let private = Private(ours!(#runtime::__private).into_iter().gather());
     let Frame { before, after } = Frame::new(&private, block, checks);
     let middle = match machine {
         // rustc still checks the operands' types, so its errors show beside ours.

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use ptx_isa::{Kind, Role, marker};
+use ptx_isa::{Gather, Kind, Role, marker};
 
 use super::decorate;
 use crate::block::{Access, Argument, Block, Instruction, Value};
@@ -27,7 +27,9 @@ pub(super) fn carriers(block: &Block) -> Vec<Carrier> {
             bits => &[(bits, 0)],
         };
         for element in super::frame::elements(operand) {
-            carriers.extend(parts.iter().map(|&(bits, shift)| Carrier { operand: index, element, bits, shift }));
+            for &(bits, shift) in parts {
+                carriers.push(Carrier { operand: index, element, bits, shift });
+            }
         }
     }
     carriers
@@ -45,13 +47,12 @@ pub(super) fn text(block: &Block) -> String {
         after: String::new(),
     };
     let epilogue = writer.name_registers();
-    let mut labels: Vec<(usize, usize)> = block.labels.iter().copied().zip(0..).collect();
-    labels.sort_unstable();
-    let mut labels = labels.into_iter().peekable();
-    for index in 0..=block.instructions.len() {
-        while let Some((_, label)) = labels.next_if(|(position, _)| *position == index) {
-            let _ = writeln!(writer.body, "%ptx_label{label}:");
-        }
+    let mut labels_before = vec![String::new(); block.instructions.len() + 1];
+    for (label, &index) in block.labels.iter().enumerate() {
+        let _ = writeln!(labels_before[index], "%ptx_label{label}:");
+    }
+    for (index, labels) in labels_before.iter().enumerate() {
+        writer.body += labels;
         if let Some(instruction) = block.instructions.get(index) {
             writer.instruction(instruction);
         }
@@ -65,7 +66,7 @@ pub(super) fn text(block: &Block) -> String {
     // The scope keeps our names apart when the block is inlined twice.
     let has_names = !declarations.is_empty() || !block.labels.is_empty();
     let text = if has_names { format!("{version}{{{{\n{declarations}{body}{epilogue}}}}}") } else { version + &body };
-    text.trim_end().replace('\n', "\n\t")
+    text.trim_end().split('\n').joined("\n\t")
 }
 
 impl Block {
@@ -73,10 +74,11 @@ impl Block {
     ///
     /// The `asm!` operands are the registers `%arg0`, `%arg1` and so on, which it declares. Each Rust constant takes
     /// a value that is legal for it.
+    #[inline] // So that only the tools compile it.
     pub fn to_ptx(&self) -> String {
         let carriers = carriers(self);
         let declare = |(index, carrier): (usize, &Carrier)| format!(".reg .b{} %arg{index};\n\t", carrier.bits);
-        let mut ptx = format!("{{\n\t{}", carriers.iter().enumerate().map(declare).collect::<String>());
+        let mut ptx = format!("{{\n\t{}", carriers.iter().enumerate().map(declare).joined(""));
         let template = text(self);
         let mut rest = template.as_str();
         while let Some(brace) = rest.find(['{', '}']) {
@@ -173,9 +175,9 @@ impl Writer<'_> {
     fn instruction(&mut self, instruction: &Instruction) {
         let guard =
             instruction.guard.as_ref().map(|guard| format!("@{} ", self.value(guard, false))).unwrap_or_default();
-        let arguments: Vec<String> = instruction.arguments.iter().map(|argument| self.argument(argument)).collect();
+        let arguments = instruction.arguments.iter().map(|argument| self.argument(argument)).joined(", ");
         let space = if arguments.is_empty() { "" } else { " " };
-        let _ = writeln!(self.body, "{guard}{}{space}{};", instruction.mnemonic, arguments.join(", "));
+        let _ = writeln!(self.body, "{guard}{}{space}{arguments};", instruction.mnemonic);
         for line in std::mem::take(&mut self.after).lines() {
             let _ = writeln!(self.body, "{guard}{line}");
         }
@@ -193,17 +195,16 @@ impl Writer<'_> {
                 });
                 let first = widths.next();
                 let is_uneven = widths.any(|width| Some(width) != first);
-                format!(
-                    "{{{{{}}}}}",
-                    values.iter().map(|value| self.value(value, is_uneven)).collect::<Vec<_>>().join(", ")
-                )
+                format!("{{{{{}}}}}", values.iter().map(|value| self.value(value, is_uneven)).joined(", "))
             }
             Argument::Address { base, offset, rest } => {
                 let mut text = format!("[{}", self.value(base, false));
                 if !matches!(offset, Value::Integer(0)) {
                     text += &format!("+{}", self.value(offset, false));
                 }
-                rest.iter().for_each(|argument| text += &format!(", {}", self.argument(argument)));
+                for argument in rest {
+                    text += &format!(", {}", self.argument(argument));
+                }
                 text + "]"
             }
             Argument::Pair(pair) => format!("{}|{}", self.argument(&pair[0]), self.argument(&pair[1])),

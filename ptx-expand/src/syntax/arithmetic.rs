@@ -1,11 +1,12 @@
 //! Integer arithmetic that the macro folds: loop bounds, indices, offsets and immediates.
 
 use proc_macro2::{Delimiter, TokenTree};
+use ptx_isa::Gather;
 
 use super::{Cursor, Name, Number, outline};
 use crate::error::{Error, Range, Result};
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) enum Arithmetic {
     Integer(i128),
     Name(Name),
@@ -16,7 +17,7 @@ pub(crate) enum Arithmetic {
 }
 
 /// A value as far as the macro can know it: some Rust expression, plus a number.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Linear {
     /// Empty if the value is the number alone.
     pub unknown: String,
@@ -134,7 +135,7 @@ impl Arithmetic {
             Self::Name(name) => known(name).map_or_else(|| unknown(name.identity()), number),
             Self::Opaque(text, names) => {
                 let meaning = |name: &Name| known(name).map_or_else(|| name.identity(), |value| value.to_string());
-                unknown(format!("{text} with {}", names.iter().map(meaning).collect::<Vec<_>>().join(" ")))
+                unknown(format!("{text} with {}", names.iter().map(meaning).joined(" ")))
             }
             Self::Chain(first, rest) => {
                 let mut left = first.fold(range, known)?;

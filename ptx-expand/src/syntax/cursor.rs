@@ -1,6 +1,7 @@
 //! A position in one level of a token stream.
 
 use proc_macro2::{Delimiter, Group, Ident, Spacing, Span, TokenStream, TokenTree};
+use ptx_isa::Gather;
 
 use crate::error::{Error, Range, Result, bail};
 use crate::limits;
@@ -15,7 +16,7 @@ pub(crate) struct Cursor {
 
 impl Cursor {
     pub fn new(tokens: TokenStream, surrounding: Span) -> Self {
-        Self { tokens: tokens.into_iter().map(unwrap_fragment).collect(), position: 0, surrounding, depth: 0 }
+        Self { tokens: tokens.into_iter().map(unwrap_fragment).gather(), position: 0, surrounding, depth: 0 }
     }
 
     /// A cursor over the inside of `group`.
@@ -120,8 +121,10 @@ impl Cursor {
     /// Puts the tokens of a `macro_rules!` fragment in its place, if one comes next.
     pub fn open_fragment(&mut self) {
         while let Some(group) = self.group_at(0, Delimiter::None) {
-            let inside = group.stream().into_iter().map(unwrap_fragment);
-            self.tokens.splice(self.position..=self.position, inside);
+            let mut inside = Self::new(group.stream(), self.surrounding).tokens;
+            inside.append(&mut self.tokens.split_off(self.position + 1));
+            self.tokens.pop();
+            self.tokens.append(&mut inside);
         }
     }
 

@@ -6,7 +6,7 @@ use super::Cursor;
 use crate::error::Range;
 
 /// `x`, `%r1` or `$L`.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Name {
     /// The spelling, with its `%` or `$`.
     pub text: String,

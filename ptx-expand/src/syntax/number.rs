@@ -4,7 +4,7 @@ use proc_macro2::Literal;
 
 use crate::error::{Error, Result, bail};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Number {
     Integer(i128),
     /// `1.5`, rounded once to each width.

@@ -1,7 +1,7 @@
 //! Statements: declarations, labels, scopes, loops and instructions.
 
 use proc_macro2::{Delimiter, TokenTree};
-use ptx_isa::{Space, Type, nearest, one_of};
+use ptx_isa::{Gather, Space, Type, nearest, one_of};
 
 use super::{
     Adapter, Arithmetic, Cursor, Declaration, Instruction, Layout, Loop, Mnemonic, Name, Rounds, Statement, Term,
@@ -93,7 +93,7 @@ fn parse_rounds(cursor: &mut Cursor) -> Result<Rounds> {
 /// Parses what follows the `.` of `.reg .u32 a, t<4>;`.
 fn parse_declarations(cursor: &mut Cursor, statements: &mut Vec<Statement>) -> Result<()> {
     let directive = parse_mnemonic(cursor)?;
-    let words: Vec<&str> = directive.text.split('.').collect();
+    let words: Vec<&str> = directive.text.split('.').gather();
     let (len, ty) = match words[..] {
         ["reg", "v2", ty] => (Some(2), ty),
         ["reg", "v4", ty] => (Some(4), ty),
@@ -135,11 +135,11 @@ fn parse_declarations(cursor: &mut Cursor, statements: &mut Vec<Statement>) -> R
 }
 
 fn undeclarable(word: &str, range: Range) -> Error {
-    let declarable = || Type::all().filter(|ty| ty.is_declarable());
-    let advice = match (Type::named(word), nearest(word, declarable().map(|ty| ty.name))) {
+    let declarable = Type::all().filter(|ty| ty.is_declarable()).map(|ty| ty.name).gather();
+    let advice = match (Type::named(word), nearest(word, &declarable)) {
         (Some(ty), _) => format!("write `.b{}`", ty.bits.next_multiple_of(8)),
         (None, Some(guess)) => format!("did you mean `.{guess}`?"),
-        (None, None) => format!("expected {}", one_of(declarable().map(|ty| format!("`.{ty}`")))),
+        (None, None) => format!("expected {}", one_of(declarable.iter().map(|ty| format!("`.{ty}`")))),
     };
     Error::new(range, format!("there are no `.{word}` registers; {advice}"))
 }
@@ -210,7 +210,7 @@ fn parse_mnemonic(cursor: &mut Cursor) -> Result<Mnemonic> {
         if let Some(word) = words.last_mut() {
             word.last = span;
         }
-        words.extend(piece.matches('.').map(|_| Range::from(span)));
+        words.resize(words.len() + piece.matches('.').count(), span.into());
         let joiner = cursor.span();
         if cursor.eat("::") {
             text.push_str("::");

@@ -3,13 +3,14 @@
 use std::rc::Rc;
 
 use proc_macro2::{Delimiter, Group, Literal, Span, TokenStream, TokenTree};
+use ptx_isa::Gather;
 
 use super::outline::{skip, skip_head, skip_postfix};
 use super::{Arithmetic, Cursor, Name, Number};
 use crate::error::{Range, Result, bail};
-use crate::tokens::parenthesise;
+use crate::tokens::{parenthesise, stream};
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Term {
     /// A leading `!` or `-`, which may be PTX's or Rust's.
     pub sign: Option<(Sign, Span)>,
@@ -22,20 +23,20 @@ pub(crate) struct Term {
     pub has_call: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Sign {
     Not,
     Minus,
 }
 
 /// A root, and the fields, indices and dereferences applied to it.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Place {
     pub root: Root,
     pub steps: Vec<Step>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) enum Root {
     Name(Name),
     Number(Number, Literal),
@@ -47,7 +48,7 @@ pub(crate) enum Root {
     Value(Vec<TokenTree>, Arithmetic),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) enum Step {
     Field(TokenTree),
     Index(Group, Arithmetic),
@@ -204,7 +205,7 @@ impl Place {
             _ => token.clone(),
         };
         Self {
-            root: Root::Value(tokens.iter().enumerate().map(keep).collect(), Arithmetic::opaque(tokens)),
+            root: Root::Value(tokens.iter().enumerate().map(keep).gather(), Arithmetic::opaque(tokens)),
             steps: Vec::new(),
         }
     }
@@ -212,7 +213,7 @@ impl Place {
     /// The parts that are left for rustc to evaluate.
     fn inner_tokens(&self) -> Vec<TokenStream> {
         let root = match &self.root {
-            Root::Value(tokens, _) => Some(tokens.iter().cloned().collect()),
+            Root::Value(tokens, _) => Some(stream(tokens)),
             Root::Constant(block) => Some(block.stream()),
             Root::Name(_) | Root::Number(..) | Root::Path(_) => None,
         };
@@ -220,7 +221,7 @@ impl Place {
             .steps
             .iter()
             .filter_map(|step| if let Step::Index(group, _) = step { Some(group.stream()) } else { None });
-        root.into_iter().chain(indices).collect()
+        root.into_iter().chain(indices).gather()
     }
 
     /// The root, if it is a single name.

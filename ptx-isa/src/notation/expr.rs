@@ -12,7 +12,7 @@ pub(crate) struct Bindings<'a> {
     pub given: Vec<&'static str>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) enum Expr {
     Number(i64),
     Word(&'static str),
@@ -26,7 +26,7 @@ pub(crate) enum Expr {
     Choose(Box<[Expr; 3]>),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub(crate) enum Function {
     Bits,
     Wide,

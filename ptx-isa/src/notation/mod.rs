@@ -9,27 +9,27 @@ pub(crate) use expr::{Bindings, Expr};
 pub(crate) use operand::OperandRule;
 pub(crate) use pattern::expand;
 
-use crate::{Row, Target, Targets, Version};
+use crate::{Gather, Row, Target, Targets, Version};
 use lexer::Lexer;
 
 type Result<T> = std::result::Result<T, String>;
 
 /// An entry, less its names.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub(crate) struct Body {
     pub about: &'static str,
     pub refusal: Option<&'static str>,
     pub rows: Vec<Row>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) enum Rule {
     Require(Expr),
     Needs(Targets, Version),
     Effect(Effect),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub(crate) enum Effect {
     Safe,
     Volatile,
@@ -115,9 +115,11 @@ impl Scope {
             "require" => vec![Rule::Require(expression(text)?)],
             "forbid" => vec![Rule::Require(Expr::Not(Box::new(expression(text)?)))],
             "needs" => vec![needs(text)?],
-            _ => text.split_whitespace().map(effect).collect::<Result<_>>()?,
+            _ => text.split_whitespace().map(effect).try_gather()?,
         };
-        rules.extend(stated.into_iter().map(|rule| (rule, condition.clone())));
+        for rule in stated {
+            rules.push((rule, condition.clone()));
+        }
         Ok(())
     }
 }
@@ -127,7 +129,7 @@ fn needs(text: &str) -> Result<Rule> {
         Some((targets, version)) => (targets, version.trim().parse()?),
         None => (text, Version::OLDEST),
     };
-    let lowest: Vec<Target> = targets.split_whitespace().map(str::parse).collect::<Result<_>>()?;
+    let lowest: Vec<Target> = targets.split_whitespace().map(str::parse).try_gather()?;
     Ok(Rule::Needs(if lowest.is_empty() { Targets::ALL } else { Targets::implying(&lowest) }, version))
 }
 

@@ -2,10 +2,9 @@
 
 use super::lexer::Lexer;
 use super::{Bindings, Expr, Result, pattern};
-use crate::{Operand, Role, Shape, Slot, Source, Space, Type, Values};
+use crate::{Gather, Operand, Role, Shape, Slot, Source, Space, Type, Values};
 
 /// An operand as a row states it, before a mnemonic fixes its type and length.
-#[derive(Debug)]
 pub(crate) struct OperandRule {
     name: &'static str,
     role: Role,
@@ -19,7 +18,6 @@ pub(crate) struct OperandRule {
     condition: Option<Expr>,
 }
 
-#[derive(Debug)]
 enum Outline {
     Scalar,
     /// The length, and the first elements where they differ from the others.
@@ -27,7 +25,6 @@ enum Outline {
     Address(Vec<OperandRule>),
 }
 
-#[derive(Debug)]
 enum Flag {
     Source(Source),
     Values(Values),
@@ -132,7 +129,7 @@ impl OperandRule {
     pub fn optional_names(&self) -> Vec<&'static str> {
         let inside = if let Outline::Address(rest) = &self.outline { rest.as_slice() } else { &[] };
         let parts = inside.iter().chain(self.second.as_deref()).flat_map(Self::optional_names);
-        self.optional.then_some(self.name).into_iter().chain(parts).collect()
+        self.optional.then_some(self.name).into_iter().chain(parts).gather()
     }
 
     /// The operand under `bindings`, if it is present there.
@@ -158,13 +155,13 @@ impl OperandRule {
                 let len = len.number(bindings) as usize;
                 let bare = len == 1 && self.flags(bindings).any(|flag| matches!(flag, Flag::Bare));
                 let leading = leading.iter().filter(|element| element.is_present(bindings));
-                let leading = leading.map(|element| element.slot(element.ty.word(bindings), bindings)).collect();
+                let leading = leading.map(|element| element.slot(element.ty.word(bindings), bindings)).gather();
                 Shape::Vector { slot: self.slot(ty, bindings), leading, len, bare }
             }
             Outline::Address(rest) => Shape::Address {
                 space: Space::named(if ty.is_empty() { "generic" } else { ty })
                     .unwrap_or_else(|| panic!("`{ty}` is not a state space, in {:?}", bindings.words)),
-                rest: rest.iter().filter_map(|operand| operand.resolve(bindings)).collect(),
+                rest: rest.iter().filter_map(|operand| operand.resolve(bindings)).gather(),
             },
         };
         let first = Operand { name: self.name, role: self.role, shape };

@@ -1,7 +1,7 @@
 //! Mnemonic patterns such as `mul.(hi|lo){.sat}.$type`, and ranges of words such as `m64n<8,16..256>k16`.
 
 use super::{Result, Scope};
-use crate::Choice;
+use crate::{Choice, Gather};
 
 pub(super) fn parse(pattern: &'static str, scope: &Scope) -> Result<Vec<Choice>> {
     let mut choices = Vec::new();
@@ -45,7 +45,7 @@ pub(crate) fn expand(item: &str) -> Vec<String> {
         let (inside, after) = rest.split_once('>')?;
         let (first, last, step) = range(inside)?;
         let numbers = (first..=last).step_by(step as usize);
-        Some(numbers.flat_map(|number| expand(&format!("{before}{number}{after}"))).collect())
+        Some(numbers.flat_map(|number| expand(&format!("{before}{number}{after}"))).gather())
     });
     ranged.unwrap_or_else(|| if item == "\\" { Vec::new() } else { vec![item.to_owned()] })
 }

@@ -102,7 +102,11 @@ impl Format {
 
     /// A register with `value(lane)`, rounded, in each lane.
     pub fn write(&self, value: impl Fn(u32) -> Real) -> i128 {
-        (0..self.lanes).map(|lane| (self.round(value(lane)) as i128) << self.padding << (lane * self.bits)).sum()
+        let mut register = 0;
+        for lane in 0..self.lanes {
+            register |= (self.round(value(lane)) as i128) << self.padding << (lane * self.bits);
+        }
+        register
     }
 
     pub fn is_subnormal(&self, value: Real) -> bool {

@@ -5,7 +5,7 @@ pub(crate) mod convert;
 mod format;
 mod real;
 
-use ptx_isa::Type;
+use ptx_isa::{Gather, Type};
 use rustc_apfloat::{Float, Round};
 
 use crate::instruction::Instruction;
@@ -21,8 +21,8 @@ pub(crate) fn decode(instruction: &Instruction) -> Option<Semantics> {
         return approximate::decode(instruction);
     }
     let modifiers = Modifiers::new(&instruction.words);
-    let sources = instruction.inputs.iter().map(|input| Format::new(input.ty, modifiers));
-    let sources: Vec<Format> = sources.collect::<Option<_>>()?;
+    let sources = instruction.inputs.iter().map(|input| Format::new(input.ty, modifiers).ok_or(()));
+    let sources = sources.try_gather().ok()?;
     let result = Format::new(instruction.types[0], modifiers)?;
     match instruction.opcode() {
         "testp" => return class_test(instruction, result),

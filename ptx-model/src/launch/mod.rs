@@ -14,6 +14,7 @@ use std::rc::Rc;
 
 use corosensei::stack::{DefaultStack, Stack};
 use corosensei::{Coroutine, CoroutineResult};
+use ptx_isa::Gather;
 
 pub(crate) use self::rendezvous::{Barrier, Gathered, Request, lanes};
 use self::rendezvous::{Rendezvous, Reply};
@@ -113,7 +114,7 @@ impl Resident {
     fn new(geometry: Geometry, index: [u32; 3]) -> Self {
         Self {
             index,
-            coroutines: (0..geometry.threads()).map(|_| None).collect(),
+            coroutines: (0..geometry.threads()).map(|_| None).gather(),
             memory: Rc::new(RefCell::new(SharedMemory::new(geometry.dynamic_shared))),
             rendezvous: Rendezvous::new(geometry.block),
             seen: HashMap::new(),

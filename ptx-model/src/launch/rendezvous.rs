@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 use std::panic::Location;
 use std::rc::Rc;
 
+use ptx_isa::Gather;
+
 use super::position;
 use crate::semantics::{Fault, Site};
 
@@ -105,8 +107,8 @@ impl Rendezvous {
         Self {
             size,
             states: vec![State::Ready; threads],
-            ready: (0..threads).map(|rank| (rank, Ok(Rc::clone(&nothing)))).collect(),
-            warps: (0..threads).step_by(32).map(warp).collect(),
+            ready: (0..threads).map(|rank| (rank, Ok(Rc::clone(&nothing)))).gather().into(),
+            warps: (0..threads).step_by(32).map(warp).gather(),
             barriers: Default::default(),
             nothing,
         }
