@@ -6,19 +6,25 @@
 
 mod rendezvous;
 mod shared;
+#[cfg(target_os = "linux")]
+mod stack;
 mod thread;
 
 use std::cell::RefCell;
 use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
 
-use corosensei::stack::{DefaultStack, Stack};
+#[cfg(not(target_os = "linux"))]
+use corosensei::stack::DefaultStack;
+use corosensei::stack::Stack;
 use corosensei::{Coroutine, CoroutineResult};
 use ptx_isa::Gather;
 
 pub(crate) use self::rendezvous::{Barrier, Gathered, Request, lanes};
 use self::rendezvous::{Rendezvous, Reply};
 use self::shared::SharedMemory;
+#[cfg(target_os = "linux")]
+use self::stack::DefaultStack;
 pub(crate) use self::thread::{Thread, pause, poll, request, with_thread};
 pub use self::thread::{dynamic_shared, shared};
 use crate::semantics::Site;
@@ -97,7 +103,7 @@ pub fn launch(geometry: Geometry, kernel: &dyn Fn()) {
 }
 
 /// A thread between two of its requests.
-type Suspended = Coroutine<Reply, (Request, Site), ()>;
+type Suspended = Coroutine<Reply, (Request, Site), (), DefaultStack>;
 
 /// A block that is under way.
 struct Resident {
