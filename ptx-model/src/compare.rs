@@ -2,24 +2,23 @@
 
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 
-use ptx_isa::Type;
-
+use crate::float;
 use crate::instruction::Instruction;
 use crate::semantics::{Semantics, element};
 
 pub(crate) fn decode(instruction: &Instruction) -> Option<Semantics> {
     let source = *instruction.types.last()?;
-    let key = sort_key(source, instruction.has("ftz"));
+    let order = float::order(&instruction.words, source);
     match instruction.opcode() {
         "selp" => return Some(Semantics::ternary(|a, b, c| if c == 1 { a } else { b })),
-        "slct" => return Some(Semantics::ternary(move |a, b, c| if key(c) >= Some(0) { a } else { b })),
+        "slct" => return Some(Semantics::ternary(move |a, b, c| if order(c, 0) >= Some(Equal) { a } else { b })),
         _ => {}
     }
     let (holds, combine) = (relation(instruction)?, combination(instruction));
-    let test = move |a, b| holds(key(a).zip(key(b)).map(|(a, b)| a.cmp(&b)));
+    let test = move |a, b| holds(order(a, b));
     let test_half = move |x: &[i128], half| test(element(x[0], half, 16, false), element(x[1], half, 16, false));
     let packed = source.name.ends_with("x2");
-    let truth = Format::of(instruction.types[0]).map_or(-1, Format::one);
+    let truth = float::one(instruction.types[0]).unwrap_or(-1);
     Some(match instruction.opcode() {
         "setp" => Semantics::new(move |x, outputs| {
             let first = if packed { test_half(x, 0) } else { test(x[0], x[1]) };
@@ -67,41 +66,5 @@ pub(crate) fn combination(instruction: &Instruction) -> fn(bool, i128) -> bool {
         Some("or") => |result, other| result | (other == 1),
         Some(_) => |result, other| result ^ (other == 1),
         None => |result, _| result,
-    }
-}
-
-/// Maps a value to an integer that sorts as it does, and NaN to `None`.
-fn sort_key(ty: Type, flush: bool) -> impl Fn(i128) -> Option<i128> + Copy {
-    let format = Format::of(ty);
-    move |value| {
-        let Some(Format { exponent, fraction }) = format else { return Some(value) };
-        let sign = 1 << (exponent + fraction);
-        let magnitude = value & (sign - 1);
-        let magnitude = if flush && magnitude >> fraction == 0 { 0 } else { magnitude };
-        (magnitude <= sign - (1 << fraction)).then_some(if value & sign == 0 { magnitude } else { -magnitude })
-    }
-}
-
-/// The widths of a float's fields.
-#[derive(Clone, Copy)]
-struct Format {
-    exponent: u32,
-    fraction: u32,
-}
-
-impl Format {
-    fn of(ty: Type) -> Option<Self> {
-        let (exponent, fraction) = match ty.name.trim_end_matches("x2") {
-            "f16" => (5, 10),
-            "bf16" => (8, 7),
-            "f32" => (8, 23),
-            "f64" => (11, 52),
-            _ => return None,
-        };
-        Some(Self { exponent, fraction })
-    }
-
-    fn one(self) -> i128 {
-        ((1 << (self.exponent - 1)) - 1) << self.fraction
     }
 }

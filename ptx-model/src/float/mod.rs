@@ -5,6 +5,8 @@ pub(crate) mod convert;
 mod format;
 mod real;
 
+use std::cmp::Ordering;
+
 use ptx_isa::{Gather, Type};
 use rustc_apfloat::{Float, Round};
 
@@ -54,6 +56,20 @@ pub(crate) fn binary(words: &[&str], ty: Type) -> Option<impl Fn(i128, i128) -> 
     let (format, function) = (Format::new(ty, modifiers)?, function(words, 2)?);
     let round = modifiers.round;
     Some(move |a, b| format.write(|lane| function([format.read(a, lane), format.read(b, lane), Real::ZERO], round)))
+}
+
+/// How the instruction with these words orders two values of `ty`, float or not. A NaN has no order.
+pub(crate) fn order(words: &[&str], ty: Type) -> impl Fn(i128, i128) -> Option<Ordering> + Copy + use<> {
+    let format = Format::new(ty, Modifiers::new(words));
+    move |a, b| match &format {
+        Some(format) => format.read(a, 0).partial_cmp(&format.read(b, 0)),
+        None => Some(a.cmp(&b)),
+    }
+}
+
+/// 1.0 in each lane, if `ty` is a float.
+pub(crate) fn one(ty: Type) -> Option<i128> {
+    Some(Format::new(ty, Modifiers::new(&[]))?.write(|_| real::one()))
 }
 
 type Function = Box<dyn Fn([Real; 3], Round) -> Real + Send + Sync>;
