@@ -7,7 +7,7 @@ OUT ?= target/gpu-bundle
 GPU_TESTS = $(if $(PACKAGES),$(addprefix --package=,$(PACKAGES)),--workspace) --features gpu --test 'gpu*'
 # The model answers billions of inputs in its GPU test, so it is optimised there.
 ifneq ($(if $(PACKAGES),$(filter ptx-model-tests,$(PACKAGES)),all),)
-GPU_TESTS += $(patsubst %,--config profile.dev.package.%.opt-level=3,ptx-model ptx-model-tests rustc_apfloat)
+GPU_TESTS += $(patsubst %,--config profile.test.package.%.opt-level=3,ptx-model ptx-model-tests rustc_apfloat)
 endif
 HAS_GPU = $(shell nvidia-smi --list-gpus 2>/dev/null | grep -m 1 '^GPU')
 
@@ -31,7 +31,7 @@ test-oldest-rust:
 
 # The whole comparison with ptxas. FAMILY narrows it to some files of the table, or to some opcodes.
 agreement: setup
-	cargo run --quiet --package ptx-agreement -- $(FAMILY)
+	cargo run --quiet --profile test --package ptx-agreement -- $(FAMILY)
 
 # Needs cargo-fuzz and a C++ compiler. ptx-expand has no unsafe code for a sanitizer to watch.
 FUZZ_SECONDS ?= 600
