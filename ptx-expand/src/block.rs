@@ -169,6 +169,12 @@ impl Instruction {
     }
 }
 
+impl Access {
+    pub fn registers(&self) -> std::ops::Range<usize> {
+        self.register..self.register + self.len
+    }
+}
+
 impl Position {
     /// "operand 2 of `add.u32`", with `number` written for the 2.
     pub fn describe(&self, number: &dyn std::fmt::Display) -> String {

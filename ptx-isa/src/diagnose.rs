@@ -48,7 +48,7 @@ pub(crate) fn mismatch(opcode: &str, words: &[&str]) -> Mismatch {
     let spelled = spell(words) + ".";
     let mut named =
         entries.iter().filter(|entry| entry.names.iter().any(|name| spelled.starts_with(&format!("{name}."))));
-    let search = Search { words, rows: table::rows(opcode).gather() };
+    let search = Search { words, rows: table::rows(opcode) };
     if let Some(reason) = named.find_map(|entry| entry.refusal()).or(entries[0].refusal()) {
         return Mismatch { word: None, message: format!("`{}` is not allowed here: {reason}", spell(words)) };
     }
@@ -81,6 +81,19 @@ fn dotted(words: &[&str]) -> String {
     one_of(words.iter().map(|word| format!("`.{word}`")))
 }
 
+/// Every word that may follow the opcode in `rows`.
+fn modifiers(rows: &[&'static Row]) -> Vec<&'static str> {
+    let mut words = Vec::new();
+    for row in rows {
+        for choice in &row.choices[1..] {
+            for word in &choice.words {
+                words.push(word.as_str());
+            }
+        }
+    }
+    words
+}
+
 struct Search<'a> {
     words: &'a [&'a str],
     rows: Vec<&'static Row>,
@@ -98,10 +111,10 @@ impl Search<'_> {
     /// The words that would complete `words` when put at one of `places`.
     fn completions(&self, words: &[&str], places: &[usize]) -> Vec<&'static str> {
         let mut found: Vec<&'static str> = Vec::new();
-        for row in self.rows.iter().filter(|row| words.iter().all(|word| row.knows(word))) {
-            for word in row.choices[1..].iter().flat_map(|choice| &choice.words) {
+        for &row in self.rows.iter().filter(|row| words.iter().all(|word| row.knows(word))) {
+            for word in modifiers(&[row]) {
                 let fits = |&at: &usize| row.reorder(&[&words[..at], &[word], &words[at..]].concat()).is_some();
-                if !found.contains(&word.as_str()) && places.iter().any(fits) {
+                if !found.contains(&word) && places.iter().any(fits) {
                     found.push(word);
                 }
             }
@@ -114,12 +127,11 @@ impl Search<'_> {
         let index = (1..self.words.len()).find(|&index| !self.rows.iter().any(|row| row.knows(self.words[index])))?;
         let (word, rest) = (self.words[index], self.without(index));
         let fitting = self.completions(&rest, &[index]);
-        let all = self.rows.iter().flat_map(|row| &row.choices[1..]).flat_map(|choice| &choice.words);
         // A real type is no typo: `abs.u32` wants the list of types, not a guess at one.
         let guess = match (crate::Type::named(word), fitting.is_empty()) {
             (Some(_), _) => None,
             (None, false) => nearest(word, &fitting),
-            (None, true) => nearest(word, &all.map(String::as_str).gather()),
+            (None, true) => nearest(word, &modifiers(&self.rows)),
         };
         let advice = match guess {
             Some(guess) => format!("; did you mean `.{guess}`?"),

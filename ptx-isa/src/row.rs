@@ -50,10 +50,10 @@ impl Row {
         let Some(filled) = self.fill(words).filter(|filled| self.starts_with_name(words, filled)) else {
             return Vec::new();
         };
-        let mut forms = Vec::new();
-        let optional: Vec<&'static str> = self.operands.iter().flat_map(OperandRule::optional_names).gather();
+        let (mut forms, mut optional) = (Vec::new(), Vec::new());
+        OperandRule::optional_names(&self.operands, &mut optional);
         for subset in 0..1_usize << optional.len() {
-            let given = optional.iter().enumerate().filter(|(bit, _)| subset >> bit & 1 == 1).map(|(_, &name)| name);
+            let given = (0..optional.len()).filter(|bit| subset >> bit & 1 == 1).map(|bit| optional[bit]);
             let bindings = Bindings { choices: &self.choices, words: &filled, given: given.gather() };
             if self.allows(&bindings) {
                 let form = self.resolve(&bindings);

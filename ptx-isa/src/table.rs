@@ -1,6 +1,5 @@
 //! The table's files, indexed by opcode. An entry is parsed only when it is first asked for.
 
-use std::collections::HashMap;
 use std::sync::{LazyLock, OnceLock};
 
 use crate::notation::{self, Body};
@@ -23,18 +22,32 @@ const FILES: &[(&str, &str)] = files! {
 static FAMILIES: LazyLock<Vec<Family>> =
     LazyLock::new(|| FILES.iter().map(|&(file, text)| Family::split(file, text)).gather());
 
-static BY_OPCODE: LazyLock<HashMap<&str, Vec<&Entry>>> = LazyLock::new(|| {
-    let mut index: HashMap<&str, Vec<&Entry>> = HashMap::new();
-    for entry in families().iter().flat_map(|family| &family.entries) {
-        for name in &entry.names {
-            let entries = index.entry(name.split('.').next().unwrap_or(name)).or_default();
-            if !entries.last().is_some_and(|last| std::ptr::eq(*last, entry)) {
-                entries.push(entry);
+type Opcode = (&'static str, Vec<&'static Entry>);
+
+/// Each opcode with its entries, in alphabetical order.
+static BY_OPCODE: LazyLock<Vec<Opcode>> = LazyLock::new(|| {
+    let mut index = Vec::new();
+    for family in families() {
+        for entry in &family.entries {
+            for name in &entry.names {
+                let opcode = name.split('.').next().unwrap_or(name);
+                let place = search(&index, opcode).unwrap_or_else(|place| {
+                    index.insert(place, (opcode, Vec::new()));
+                    place
+                });
+                let entries = &mut index[place].1;
+                if !entries.last().is_some_and(|last| std::ptr::eq(*last, entry)) {
+                    entries.push(entry);
+                }
             }
         }
     }
     index
 });
+
+fn search(index: &[Opcode], opcode: &str) -> Result<usize, usize> {
+    index.binary_search_by(|known| known.0.cmp(opcode))
+}
 
 /// One file of the table.
 pub struct Family {
@@ -52,8 +65,11 @@ impl Family {
         let head = sections.next().unwrap_or_default();
         let (title, preamble) = head.split_once('\n').unwrap_or((head, ""));
         let entry = |section: &'static str| {
-            let (names, text) = section.split_once('\n').unwrap_or((section, ""));
-            let names = names.split_whitespace().flat_map(notation::expand).gather();
+            let (heading, text) = section.split_once('\n').unwrap_or((section, ""));
+            let mut names = Vec::new();
+            for name in heading.split_whitespace() {
+                notation::expand(name, &mut names);
+            }
             Entry { names, file, preamble, text, body: OnceLock::new() }
         };
         Self { file, title: title.trim_start_matches("= ").trim_end(), entries: sections.map(entry).gather() }
@@ -103,15 +119,21 @@ pub fn families() -> &'static [Family] {
 
 /// The entries for an opcode such as `add`, or a special register such as `%tid`.
 pub fn entries(opcode: &str) -> &'static [&'static Entry] {
-    BY_OPCODE.get(opcode).map_or(&[], Vec::as_slice)
+    search(&BY_OPCODE, opcode).map_or(&[], |place| &BY_OPCODE[place].1)
 }
 
 pub(crate) fn opcodes() -> impl Iterator<Item = &'static str> {
-    BY_OPCODE.keys().copied()
+    BY_OPCODE.iter().map(|known| known.0)
 }
 
-pub(crate) fn rows(opcode: &str) -> impl Iterator<Item = &'static Row> {
-    entries(opcode).iter().flat_map(|entry| entry.rows())
+pub(crate) fn rows(opcode: &str) -> Vec<&'static Row> {
+    let mut rows = Vec::new();
+    for entry in entries(opcode) {
+        for row in entry.rows() {
+            rows.push(row);
+        }
+    }
+    rows
 }
 
 /// The forms of a mnemonic, given as its words without the dots. There is at least one.
@@ -123,6 +145,9 @@ pub(crate) fn rows(opcode: &str) -> impl Iterator<Item = &'static Row> {
 /// If PTX has no such mnemonic, the error names the word at fault and says what to write.
 pub fn lookup(words: &[&str]) -> Result<Vec<Form>, Mismatch> {
     let opcode = words.first().copied().unwrap_or_default();
-    let forms: Vec<Form> = rows(opcode).flat_map(|row| row.forms(words)).gather();
+    let mut forms = Vec::new();
+    for row in &rows(opcode) {
+        forms.append(&mut row.forms(words));
+    }
     if forms.is_empty() { Err(diagnose::mismatch(opcode, words)) } else { Ok(forms) }
 }

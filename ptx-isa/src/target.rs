@@ -167,12 +167,14 @@ impl Targets {
 
     /// Whether `target` is a member.
     pub fn contains(self, target: Target) -> bool {
-        self == Self::ALL || self.iter().any(|member| member == target)
+        Target::ALL.iter().position(|known| *known == target).is_some_and(|index| self.0 >> index & 1 == 1)
     }
 
     /// The members that imply no other member.
     pub fn lowest(self) -> Vec<Target> {
-        self.iter().filter(|&target| !self.iter().any(|other| other != target && target.implies(other))).gather()
+        let members = self.iter().gather();
+        let is_lowest = |target: &Target| !members.iter().any(|other| other != target && target.implies(*other));
+        self.iter().filter(is_lowest).gather()
     }
 }
 

@@ -45,11 +45,13 @@ impl Instruction {
         let words: Vec<&str> = line.mnemonic.split('.').gather();
         let types: Vec<Type> = words.iter().filter_map(|word| Type::named(word)).gather();
         for entry in ptx_isa::entries(words[0]) {
-            for form in entry.rows().iter().flat_map(|row| row.forms(&words)) {
-                let (words, types) = (words.clone(), types.clone());
-                let mut instruction = Self { family: entry.file, words, types, inputs: vec![], outputs: vec![] };
-                if instruction.connect(&form, &line.operands, carry).is_some() {
-                    return Some(instruction);
+            for row in entry.rows() {
+                for form in &row.forms(&words) {
+                    let (words, types) = (words.clone(), types.clone());
+                    let mut instruction = Self { family: entry.file, words, types, inputs: vec![], outputs: vec![] };
+                    if instruction.connect(form, &line.operands, carry).is_some() {
+                        return Some(instruction);
+                    }
                 }
             }
         }

@@ -129,7 +129,7 @@ impl Audit<'_> {
                 kinds.push(Vec::new());
                 kinds.len() - 1
             });
-            let mut others = kinds.iter().enumerate().filter(|(kind, _)| *kind != own).flat_map(|(_, others)| others);
+            let mut others = kinds[..own].iter().chain(&kinds[own + 1..]).flatten();
             if !reported.contains(&group.path.root)
                 && let Some(error) = others.find_map(|earlier| self.conflict(earlier, group))
             {
@@ -140,7 +140,7 @@ impl Audit<'_> {
         }
         for group in groups {
             for (name, path) in &group.uses[0].item.mentions {
-                let mut written = by_root.get(path.root.as_str()).into_iter().flatten().flatten();
+                let mut written = by_root.get(path.root.as_str()).map_or(&[][..], Vec::as_slice).iter().flatten();
                 if !reported.contains(&path.root)
                     && let Some(error) = written.find_map(|written| self.stale(written, group, name, path))
                 {

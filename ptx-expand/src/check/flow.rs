@@ -68,7 +68,7 @@ pub(super) fn follow(block: &mut Block) -> Vec<Error> {
         for index in flow.run(run) {
             let instruction = &block.instructions[index];
             for access in flow.accesses[index].iter().filter(|access| access.role != Role::Out) {
-                for register in access.register..access.register + access.len {
+                for register in access.registers() {
                     match &block.registers[register].name {
                         _ if written.surely.contains(register) => {}
                         Some(name) if !written.maybe.contains(register) && !access.is_guess => {
@@ -96,7 +96,8 @@ pub(super) fn follow(block: &mut Block) -> Vec<Error> {
             if instruction.effects.writes_carry {
                 carry_guard = guard;
             }
-            carry_guard = carry_guard.filter(|(guard, _)| !flow.writes(index).any(|(register, _)| register == *guard));
+            carry_guard =
+                carry_guard.filter(|(guard, _)| !flow.writes(index).any(|access| access.registers().contains(guard)));
             flow.apply(index, &mut written);
         }
     }
@@ -149,23 +150,26 @@ impl<'a> Flow<'a> {
         Some((self.block.accesses[access].register, sign.is_some()))
     }
 
-    /// The registers that an instruction writes when it runs, and whether that is only a guess.
-    fn writes(&self, index: usize) -> impl Iterator<Item = (usize, bool)> {
-        let written = self.accesses[index].iter().filter(|access| access.role != Role::In);
-        written.flat_map(|access| {
-            (access.register..access.register + access.len).map(|register| (register, access.is_guess))
-        })
+    /// What an instruction writes when it runs.
+    fn writes(&self, index: usize) -> impl Iterator<Item = &Access> {
+        self.accesses[index].iter().filter(|access| access.role != Role::In)
     }
 
     fn apply(&self, index: usize, written: &mut Written) {
         let instruction = &self.block.instructions[index];
-        for (register, is_guess) in
-            self.writes(index).chain(instruction.effects.writes_carry.then_some((self.carry, false)))
-        {
+        let mut write = |register: usize, is_guess: bool| {
             written.maybe.insert(register);
             if instruction.guard.is_none() && !is_guess {
                 written.surely.insert(register);
             }
+        };
+        for access in self.writes(index) {
+            for register in access.registers() {
+                write(register, access.is_guess);
+            }
+        }
+        if instruction.effects.writes_carry {
+            write(self.carry, false);
         }
     }
 

@@ -79,7 +79,7 @@ impl Checker {
                 if is_branch { self.count_branch(*range).map_err(|error| vec![error]) } else { Ok(()) }
             }
             fitted => {
-                errors.extend(fitted.err().into_iter().flatten());
+                errors.append(&mut fitted.err().unwrap_or_default());
                 self.undo(start);
                 self.stand_in(&instruction.mnemonic, &items);
                 self.incomplete |= items.len() < instruction.operands.len();

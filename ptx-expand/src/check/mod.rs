@@ -61,8 +61,8 @@ pub(crate) fn check(body: Body, target: Option<Target>) -> (Block, Vec<Error>) {
     if incomplete {
         return (Block::default(), errors);
     }
-    errors.extend(bind::bind(&mut block, &rust_uses, &mut scopes.same_names));
-    errors.extend(flow::follow(&mut block));
+    errors.append(&mut bind::bind(&mut block, &rust_uses, &mut scopes.same_names));
+    errors.append(&mut flow::follow(&mut block));
     bind::choose_registers(&mut block);
     block.assumed_same = scopes.same_names.pairs;
     (block, errors)

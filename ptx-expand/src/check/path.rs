@@ -64,9 +64,9 @@ impl Path {
     /// Whether writing this path could change `other`, which has the same root.
     pub fn affects(&self, other: &Self) -> Relation {
         // Rust dereferences before a field or an index unasked, so `*` says little about which part is meant.
-        let [written, read] = [self, other].map(|path| path.steps.iter().filter(|key| **key != Key::Deref));
+        let is_part = |key: &&Key| **key != Key::Deref;
         let mut relation = Relation::Overlapping;
-        for pair in written.zip(read) {
+        for pair in self.steps.iter().filter(is_part).zip(other.steps.iter().filter(is_part)) {
             match pair {
                 (Key::Index(a), Key::Index(b)) if a.unknown != b.unknown => relation = Relation::Unknown,
                 (a, b) if a != b => return Relation::Distinct,

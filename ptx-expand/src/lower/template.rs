@@ -133,7 +133,7 @@ impl Writer<'_> {
     fn name_registers(&mut self) -> String {
         let block = self.block;
         self.names.resize(block.registers.len(), String::new());
-        for register in block.accesses.iter().flat_map(|access| access.register..access.register + access.len) {
+        for register in block.accesses.iter().flat_map(Access::registers) {
             let declared = &block.registers[register];
             if declared.name.is_some() && self.names[register].is_empty() {
                 let name = self.declare(declared.bits);

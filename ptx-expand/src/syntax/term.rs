@@ -131,7 +131,8 @@ impl Place {
         let end = std::mem::replace(&mut cursor.position, start);
         let mut derefs = Vec::new();
         while cursor.at("*") {
-            derefs.extend(cursor.take().map(|star| Step::Deref(star.span())));
+            derefs.push(Step::Deref(cursor.span()));
+            cursor.position += 1;
         }
         if has_cast || matches!(cursor.punct_at(0), Some('!' | '-' | '&')) {
             cursor.position = end;
@@ -151,7 +152,9 @@ impl Place {
                 }
             }
         }
-        place.steps.extend(derefs.into_iter().rev());
+        while let Some(deref) = derefs.pop() {
+            place.steps.push(deref);
+        }
         Ok(place)
     }
 
@@ -212,16 +215,17 @@ impl Place {
 
     /// The parts that are left for rustc to evaluate.
     fn inner_tokens(&self) -> Vec<TokenStream> {
-        let root = match &self.root {
-            Root::Value(tokens, _) => Some(stream(tokens)),
-            Root::Constant(block) => Some(block.stream()),
-            Root::Name(_) | Root::Number(..) | Root::Path(_) => None,
+        let mut parts = match &self.root {
+            Root::Value(tokens, _) => vec![stream(tokens)],
+            Root::Constant(block) => vec![block.stream()],
+            Root::Name(_) | Root::Number(..) | Root::Path(_) => Vec::new(),
         };
-        let indices = self
-            .steps
-            .iter()
-            .filter_map(|step| if let Step::Index(group, _) = step { Some(group.stream()) } else { None });
-        root.into_iter().chain(indices).gather()
+        for step in &self.steps {
+            if let Step::Index(group, _) = step {
+                parts.push(group.stream());
+            }
+        }
+        parts
     }
 
     /// The root, if it is a single name.

@@ -67,8 +67,8 @@ impl Scope {
         let mut words = Vec::new();
         for item in list {
             match item.strip_prefix('$') {
-                Some(name) => words.extend_from_slice(self.set(name)?),
-                None => words.extend(expand(item)),
+                Some(name) => words.append(&mut self.set(name)?.to_vec()),
+                None => expand(item, &mut words),
             }
         }
         Ok(words)

@@ -125,11 +125,19 @@ fn parse_values(lexer: &mut Lexer<'_>) -> Result<Values> {
 }
 
 impl OperandRule {
-    /// The names of the parts of this operand that may be left out.
-    pub fn optional_names(&self) -> Vec<&'static str> {
-        let inside = if let Outline::Address(rest) = &self.outline { rest.as_slice() } else { &[] };
-        let parts = inside.iter().chain(self.second.as_deref()).flat_map(Self::optional_names);
-        self.optional.then_some(self.name).into_iter().chain(parts).gather()
+    /// Adds the names of the parts of `operands` that may be left out.
+    pub fn optional_names(operands: &[Self], names: &mut Vec<&'static str>) {
+        for operand in operands {
+            if operand.optional {
+                names.push(operand.name);
+            }
+            if let Outline::Address(rest) = &operand.outline {
+                Self::optional_names(rest, names);
+            }
+            if let Some(second) = &operand.second {
+                Self::optional_names(std::slice::from_ref(second), names);
+            }
+        }
     }
 
     /// The operand under `bindings`, if it is present there.

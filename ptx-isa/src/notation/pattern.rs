@@ -1,7 +1,7 @@
 //! Mnemonic patterns such as `mul.(hi|lo){.sat}.$type`, and ranges of words such as `m64n<8,16..256>k16`.
 
 use super::{Result, Scope};
-use crate::{Choice, Gather};
+use crate::Choice;
 
 pub(super) fn parse(pattern: &'static str, scope: &Scope) -> Result<Vec<Choice>> {
     let mut choices = Vec::new();
@@ -39,13 +39,17 @@ pub(super) fn range(text: &str) -> Option<(i128, i128, i128)> {
     (step > 0).then_some((first, last.parse().ok()?, step))
 }
 
-/// The words that one item of a list stands for: itself, unless it holds ranges or continues a line.
-pub(crate) fn expand(item: &str) -> Vec<String> {
-    let ranged = item.split_once('<').and_then(|(before, rest)| {
-        let (inside, after) = rest.split_once('>')?;
-        let (first, last, step) = range(inside)?;
-        let numbers = (first..=last).step_by(step as usize);
-        Some(numbers.flat_map(|number| expand(&format!("{before}{number}{after}"))).gather())
-    });
-    ranged.unwrap_or_else(|| if item == "\\" { Vec::new() } else { vec![item.to_owned()] })
+/// Adds the words that one item of a list stands for: itself, unless it holds ranges or continues a line.
+pub(crate) fn expand(item: &str, words: &mut Vec<String>) {
+    if let Some((before, rest)) = item.split_once('<')
+        && let Some((inside, after)) = rest.split_once('>')
+        && let Some((mut number, last, step)) = range(inside)
+    {
+        while number <= last {
+            expand(&format!("{before}{number}{after}"), words);
+            number += step;
+        }
+    } else if item != "\\" {
+        words.push(item.to_owned());
+    }
 }
