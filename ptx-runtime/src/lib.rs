@@ -16,6 +16,7 @@
 //! a test. The modules wrap the common instructions, so most kernels need no PTX of their own.
 
 #![no_std]
+#![allow(clippy::needless_late_init, reason = "it takes a block that writes a variable for a plain assignment")]
 #![cfg_attr(target_arch = "nvptx64", feature(allow_internal_unstable, asm_experimental_arch), allow(internal_features))]
 #![cfg_attr(ptx_sm = "75", feature(link_llvm_intrinsics))]
 
