@@ -16,22 +16,27 @@ use crate::timing::medians;
 const FORMS: [(&str, &str); 5] =
     [("add.u32", "u32"), ("mul.hi.u32", "u32"), ("min.s32", "i32"), ("xor.b32", "u32"), ("add.u64", "u64")];
 
+/// For the rows that have a goal. On a shared machine, single builds differ by a quarter.
+const ROUNDS: usize = 15;
+
 pub fn run() -> Result<Vec<Row>> {
     let runtime = format!("[dependencies]\nptx-runtime.path = {:?}", checkout().join("ptx-runtime"));
     let (ours, raw) = (Package::new(&runtime)?, Package::new("")?);
     let mut peaks = [0.0; 3];
     let contenders = [(&ours, functions(1000, true)), (&raw, functions(1000, false)), (&ours, functions(10_000, true))];
-    let [checked, unchecked, tenfold] = medians(3, |index| {
+    let mut check = |index: usize| {
         let (package, source) = &contenders[index];
         let cost = package.check(source)?;
         peaks[index] = cost.megabytes;
         Ok(cost.seconds)
-    })?;
+    };
+    let [checked, unchecked] = medians(ROUNDS, &mut check)?;
+    let [tenfold] = medians(3, |_| check(2))?;
     let [short, long] = medians(3, |index| Ok(ours.check(&one_block([5_000, 50_000][index]))?.seconds))?;
     let empty_macro = Package::new("lib.proc-macro = true\n[dependencies]\nsyn = '2'\nquote = '1'")?;
     // Cargo builds a dependency incrementally, which is slower the first time, only if it is given by its path.
     let builds = [(&ours, true), (&ours, false), (&empty_macro, false)];
-    let [by_path, from_git, cold_baseline] = medians(9, |index| {
+    let [by_path, from_git, cold_baseline] = medians(ROUNDS, |index| {
         let (package, incremental) = builds[index];
         Ok(package.build_from_nothing(incremental)?.seconds)
     })?;
