@@ -54,7 +54,7 @@ fn elementwise(instruction: &Instruction, function: impl Fn(i128, i128) -> i128 
 
 /// Multiplies the `len` elements of `a` by the bytes of `b` from `first` on.
 fn dot_product(instruction: &Instruction, len: u32, first: u32) -> Semantics {
-    let [a_signed, b_signed] = [0, 1].map(|index| instruction.types[index].kind == Kind::Signed);
+    let (a_signed, b_signed) = (instruction.types[0].kind == Kind::Signed, instruction.types[1].kind == Kind::Signed);
     Semantics::ternary(move |a, b, c| {
         (0..len)
             .fold(c, |sum, index| sum + element(a, index, 32 / len, a_signed) * element(b, first + index, 8, b_signed))

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, fence};
 use std::sync::{Mutex, PoisonError};
 
-use ptx_isa::Space;
+use ptx_isa::{Gather, Space};
 
 use crate::instruction::Instruction;
 use crate::launch::{self, with_thread};
@@ -29,7 +29,7 @@ pub(crate) fn decode(instruction: &Instruction) -> Option<Semantics> {
         "st" if instruction.find(&["async", "bulk"]).is_none() => {
             let access = Access::new(instruction);
             let is_stored = |&index: &usize| !matches!(instruction.inputs[1 + index].term, Term::Sink);
-            let stored: Vec<usize> = (0..access.len).filter(is_stored).collect();
+            let stored: Vec<usize> = (0..access.len).filter(is_stored).gather();
             Semantics::effect(move |inputs, _, _| {
                 let place = access.resolve(inputs[0])?;
                 for &index in &stored {

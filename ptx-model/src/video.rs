@@ -69,7 +69,8 @@ fn digits(port: &Port) -> Option<Vec<u32>> {
 }
 
 fn scalar(instruction: &Instruction, operation: Operation) -> Semantics {
-    let [d, a, b] = [&instruction.outputs[0], &instruction.inputs[0], &instruction.inputs[1]].map(Part::of);
+    let (d, a, b) =
+        (Part::of(&instruction.outputs[0]), Part::of(&instruction.inputs[0]), Part::of(&instruction.inputs[1]));
     let opcode = instruction.opcode();
     let (sat, shifts) = (instruction.has("sat"), matches!(opcode, "vshl" | "vshr"));
     let limit = move |result: i128| match (d.bits, d.signed) {
@@ -105,7 +106,7 @@ fn multiply_add(instruction: &Instruction) -> Semantics {
     let shift = instruction.words.iter().find_map(|word| word.strip_prefix("shr")?.parse().ok()).unwrap_or(0_u32);
     Semantics::ternary(move |x, y, c| {
         // Whole words count as signed, whatever their types say.
-        let [a, b, c] = [a.read(x), b.read(y), c].map(|word| extend(word, 32, true));
+        let (a, b, c) = (extend(a.read(x), 32, true), extend(b.read(y), 32, true), extend(c, 32, true));
         let sum = if negate_product { -a * b } else { a * b } + if negate_c { -c } else { c } + plus;
         let scaled = extend(extend(sum, 64, signed) >> shift, 64, true);
         if sat { saturate(scaled, 32, signed) } else { scaled }

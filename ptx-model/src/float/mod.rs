@@ -93,7 +93,8 @@ fn function(words: &[&str], count: usize) -> Option<Function> {
 }
 
 fn extremum(words: &[&str], count: usize) -> Function {
-    let [max, keeps_nan, abs, xorsign] = ["max", "NaN", "abs", "xorsign"].map(|word| words.contains(&word));
+    let has = |word| words.contains(&word);
+    let (max, keeps_nan, abs, xorsign) = (has("max"), has("NaN"), has("abs"), has("xorsign"));
     let choose = if max { Real::maximum } else { Real::minimum };
     Box::new(move |operands, _| {
         let candidates = operands[..count].iter().filter(|value| keeps_nan || !value.is_nan());

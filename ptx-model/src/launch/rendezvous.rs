@@ -195,9 +195,13 @@ impl Rendezvous {
         }
         arrivals.expected = barrier.warps;
         arrivals.warps.push(warp);
-        lanes(gathered.lanes).for_each(|lane| arrivals.votes[gathered.values[lane] as usize] += 1);
+        for lane in lanes(gathered.lanes) {
+            arrivals.votes[gathered.values[lane] as usize] += 1;
+        }
         if barrier.waits {
-            arrivals.waiting.extend(lanes(gathered.lanes).map(|lane| warp * 32 + lane));
+            for lane in lanes(gathered.lanes) {
+                arrivals.waiting.push(warp * 32 + lane);
+            }
         } else {
             self.wake_lanes(warp, gathered);
         }
@@ -209,13 +213,17 @@ impl Rendezvous {
         if self.barriers[id].warps.len() >= self.barriers[id].expected.unwrap_or(present) {
             let Arrivals { waiting, votes, .. } = std::mem::take(&mut self.barriers[id]);
             let gathered = Rc::new(Gathered { votes, ..Gathered::default() });
-            waiting.into_iter().for_each(|rank| self.wake(rank, Rc::clone(&gathered)));
+            for rank in waiting {
+                self.wake(rank, Rc::clone(&gathered));
+            }
         }
     }
 
     fn wake_lanes(&mut self, warp: usize, gathered: Gathered) {
         let gathered = Rc::new(gathered);
-        lanes(gathered.lanes).for_each(|lane| self.wake(warp * 32 + lane, Rc::clone(&gathered)));
+        for lane in lanes(gathered.lanes) {
+            self.wake(warp * 32 + lane, Rc::clone(&gathered));
+        }
     }
 
     fn wake(&mut self, rank: usize, gathered: Rc<Gathered>) {
@@ -225,9 +233,9 @@ impl Rendezvous {
 
     /// A thread that waits, when none can run, and whom it waits for.
     fn deadlock(&self) -> Option<(usize, Fault)> {
-        let mut meetings = (0..).zip(&self.warps).flat_map(|(warp, state)| state.meetings.iter().zip([warp; 32]));
         // An incomplete warp is the likelier cause of an incomplete barrier than the other way round.
-        if let Some((Meeting { purpose, gathered }, warp)) = meetings.next() {
+        if let Some(warp) = self.warps.iter().position(|warp| !warp.meetings.is_empty()) {
+            let Meeting { purpose, gathered } = &self.warps[warp].meetings[0];
             let (mask, what) = match *purpose {
                 Purpose::Warp { mask, .. } => (mask, format!("a lane of the mask {mask:#010x} is missing")),
                 Purpose::Barrier(Barrier { id, .. }, _) => (u32::MAX, format!("some threads never reach barrier {id}")),
