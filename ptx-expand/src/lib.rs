@@ -8,6 +8,8 @@
 //! assert!(block.to_ptx().contains("mad.wide.u32 %arg0, %arg1, %arg2, %arg3;"));
 //! ```
 
+#![cfg_attr(not(feature = "gpu"), allow(dead_code))]
+
 mod block;
 mod check;
 mod error;
@@ -17,6 +19,7 @@ mod lower;
 mod rust_types;
 mod syntax;
 mod tokens;
+#[cfg(feature = "gpu")]
 mod usage;
 
 pub use block::Block;
@@ -26,6 +29,7 @@ use lower::Checks;
 use proc_macro2::{Span, TokenStream, TokenTree};
 use ptx_isa::Target;
 pub use rust_types::RustSlot;
+#[cfg(feature = "gpu")]
 pub use usage::Usage;
 
 /// Where the expanded code will run.
@@ -34,12 +38,17 @@ pub enum Machine {
     /// On the CPU model.
     Cpu,
     /// On a GPU, whose target is known if ptx-build runs the build.
+    #[cfg(feature = "gpu")]
     Gpu(Option<Target>),
 }
 
 impl Machine {
     fn target(self) -> Option<Target> {
-        if let Self::Gpu(target) = self { target } else { None }
+        match self {
+            Self::Cpu => None,
+            #[cfg(feature = "gpu")]
+            Self::Gpu(target) => target,
+        }
     }
 }
 

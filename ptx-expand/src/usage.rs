@@ -24,7 +24,6 @@ pub struct Usage {
 
 impl Block {
     /// The operands that start with a variable, then the immediates that do.
-    #[inline] // So that only the tools compile it.
     pub fn usage(&self) -> Vec<Usage> {
         let blank = |expression: &Expression| {
             let name = expression.term.place.name()?;

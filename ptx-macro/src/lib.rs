@@ -6,6 +6,7 @@
 use proc_macro::TokenStream;
 use ptx_expand::Machine;
 
+#[cfg(feature = "gpu")]
 fn gpu() -> Machine {
     Machine::Gpu(std::env::var(ptx_isa::marker::TARGET_VARIABLE).ok().and_then(|target| target.parse().ok()))
 }
@@ -14,6 +15,7 @@ fn ptx(input: TokenStream, machine: Machine) -> TokenStream {
     ptx_expand::ptx(input.into(), machine).into()
 }
 
+#[cfg(feature = "gpu")]
 #[doc(hidden)]
 #[proc_macro]
 pub fn ptx_on_gpu(input: TokenStream) -> TokenStream {
@@ -26,6 +28,7 @@ pub fn ptx_on_cpu(input: TokenStream) -> TokenStream {
     ptx(input, Machine::Cpu)
 }
 
+#[cfg(feature = "gpu")]
 #[allow(missing_docs, reason = "ptx-runtime documents it")]
 #[cfg_attr(unstable_allowed, allow_internal_unstable(abi_ptx, asm_experimental_arch))]
 #[proc_macro_attribute]

@@ -18,6 +18,7 @@ pub fn kernel(options: TokenStream, item: TokenStream, machine: Machine) -> Toke
     let checked =
         Function::parse(item.clone()).and_then(|function| Ok((directives(options, machine.target())?, function)));
     match (checked, machine) {
+        #[cfg(feature = "gpu")]
         (Ok((directives, function)), Machine::Gpu(_)) => function.into_entry(&directives),
         (Ok(_), Machine::Cpu) => item,
         (Err(error), _) => {

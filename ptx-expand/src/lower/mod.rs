@@ -6,7 +6,9 @@
 mod cpu;
 mod expression;
 mod frame;
+#[cfg(feature = "gpu")]
 mod gpu;
+#[cfg(feature = "gpu")]
 mod template;
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
@@ -61,6 +63,7 @@ pub(crate) fn lower(
     let middle = match machine {
         // rustc still checks the operands' types, so its errors show beside ours.
         _ if !errors.is_empty() => frame::placeholder(block),
+        #[cfg(feature = "gpu")]
         Machine::Gpu(_) => gpu::lower(&private, block),
         Machine::Cpu => cpu::lower(&private, block),
     };

@@ -74,7 +74,6 @@ impl Block {
     ///
     /// The `asm!` operands are the registers `%arg0`, `%arg1` and so on, which it declares. Each Rust constant takes
     /// a value that is legal for it.
-    #[inline] // So that only the tools compile it.
     pub fn to_ptx(&self) -> String {
         let carriers = carriers(self);
         let declare = |(index, carrier): (usize, &Carrier)| format!(".reg .b{} %arg{index};\n\t", carrier.bits);
