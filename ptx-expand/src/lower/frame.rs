@@ -2,15 +2,20 @@
 //!
 //! Operand `n` is read into the local `inN` and written from `outN`, as a `u128` or an array of them.
 
+use std::fmt::Display;
+
 use proc_macro2::{Ident, Literal, Punct, Spacing, Span, TokenStream};
 use ptx_isa::Gather;
-use quote::quote_spanned;
+use quote::{ToTokens, quote_spanned};
 
 use super::{Private, local, ours};
 use crate::RustSlot;
 use crate::block::{Block, Constant, RustOperand, TypeCheck};
 use crate::error::Range;
 use crate::syntax::Name;
+
+/// How many operand numbers ptx-runtime has a constant for. Operands that have one can share a trait.
+const NUMBERS: usize = 8;
 
 pub(super) struct Frame {
     pub before: TokenStream,
@@ -229,21 +234,24 @@ impl Builder<'_> {
         if self.checks == Checks::Plain {
             return ours!(#private::Fits::<#marker>::encode(#value));
         }
-        let (name, number) = (self.check_trait(check), Literal::usize_unsuffixed(check.position.number));
-        let blamed = underlined(check.range, &ours!(#marker::of(&#value).settle()));
-        quote_spanned!(check.range.first=> #name::<#number>::to_ptx(#blamed))
+        self.convert(check, "encode", &ours!(*#marker::of(&#value).settle()))
     }
 
     /// Converts `bits` to a value, whose type is checked once it is known.
     fn write(&mut self, check: &TypeCheck, bits: &Ident) -> TokenStream {
-        let private = self.private;
         if self.checks == Checks::Plain {
-            let marker = self.marker(check);
+            let (private, marker) = (self.private, self.marker(check));
             return ours!(#private::Fits::<#marker>::decode(#bits));
         }
-        let (name, number) = (self.check_trait(check), Literal::usize_unsuffixed(check.position.number));
-        let blamed = underlined(check.range, &ours!(&#private::PhantomData));
-        quote_spanned!(check.range.first=> #name::<#number>::from_ptx(#bits, #blamed))
+        self.convert(check, "decode", bits)
+    }
+
+    /// Calls a conversion of the operand's port. The path spans the operand, since rustc reports an unmet bound on it.
+    fn convert(&mut self, check: &TypeCheck, method: &str, argument: &dyn ToTokens) -> TokenStream {
+        let (name, port) = (self.check_trait(check), Ident::new("PORT", check.range.last));
+        let (private, method) = (self.private, Ident::new(method, Span::mixed_site()));
+        let number = local("NUMBER_", if check.position.number < NUMBERS { check.position.number } else { 0 });
+        ours!(#name::#port.#method(#private::#number, #argument))
     }
 
     fn marker(&self, check: &TypeCheck) -> TokenStream {
@@ -259,11 +267,9 @@ impl Builder<'_> {
         let slot = &check.slot;
         let expected =
             slot.len.map_or_else(|| slot.accepted.to_owned(), |len| format!("an array of {len} {}", slot.accepted));
-        let message = format!(
-            "{} is {}, expected {expected}, found `{{Self}}`",
-            check.position.describe(&"{N}"),
-            slot.description()
-        );
+        let number: &dyn Display = if check.position.number < NUMBERS { &"{N}" } else { &check.position.number };
+        let position = check.position.describe(number);
+        let message = format!("{position} is {}, expected {expected}, found `{{Self}}`", slot.description());
         if let Some((_, name)) = self.traits.iter().find(|known| known.0 == message) {
             return Ident::new(name, check.range.first);
         }
@@ -272,18 +278,11 @@ impl Builder<'_> {
         let name = if taken == 0 { stem } else { format!("{stem}{}", taken + 1) };
         let (private, marker, definition) = (self.private, self.marker(check), Ident::new(&name, Span::mixed_site()));
         let label = format!("expected {expected}");
-        let bits = slot.len.map_or_else(|| ours!(#private::u128), |len| ours!([#private::u128; #len]));
-        self.before.extend(ours!(#private::operand_trait!(#definition, #marker, #bits, #message, #label);));
+        self.before.extend(ours!(#private::operand_trait!(#definition, #marker, #message, #label);));
         let ident = Ident::new(&name, check.range.first);
         self.traits.push((message, name));
         ident
     }
-}
-
-/// `*(reference)`, spanning `range`. rustc reports an unmet bound on the argument whose type is at fault.
-fn underlined(range: Range, reference: &TokenStream) -> TokenStream {
-    let parenthesised = quote_spanned!(range.last=> (#reference));
-    quote_spanned!(range.first=> *#parenthesised)
 }
 
 /// A constant expression that fails with `message` on `range`, unless `condition` holds.

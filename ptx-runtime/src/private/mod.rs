@@ -7,15 +7,17 @@ mod constant;
 #[cfg_attr(not(target_arch = "nvptx64"), path = "cpu.rs")]
 mod machine;
 mod operand;
+mod port;
 mod slots;
 
-pub use core::marker::PhantomData;
+pub use core::marker::Sized;
 pub use core::primitive::{i128, u16, u32, u64, u128, usize};
 pub use core::{column, concat, line, module_path, panic};
 
 pub use constant::*;
 pub use machine::*;
 pub use operand::*;
+pub use port::*;
 pub use ptx_macro::{kernels, site};
 pub use slots::*;
 
@@ -25,25 +27,15 @@ pub use crate::{__operand_trait as operand_trait, __unsafe_instruction as unsafe
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __operand_trait {
-    ($name:ident, $slot:ty, $bits:ty, $message:tt, $label:tt) => {
+    ($name:ident, $slot:ty, $message:tt, $label:tt) => {
         #[diagnostic::on_unimplemented(message = $message, label = $label)]
-        #[allow(dead_code)]
-        trait $name<const N: $crate::__private::usize> {
-            fn to_ptx(value: Self) -> $bits;
-            fn from_ptx(bits: $bits, blamed: $crate::__private::PhantomData<Self>) -> Self;
+        trait $name<const N: $crate::__private::usize>: $crate::__private::Sized {
+            const PORT: $crate::__private::Port<Self, $slot, N>;
         }
 
         #[diagnostic::do_not_recommend]
         impl<T: $crate::__private::Fits<$slot>, const N: $crate::__private::usize> $name<N> for T {
-            #[inline(always)]
-            fn to_ptx(value: T) -> $bits {
-                T::encode(value)
-            }
-
-            #[inline(always)]
-            fn from_ptx(bits: $bits, _: $crate::__private::PhantomData<T>) -> T {
-                T::decode(bits)
-            }
+            const PORT: $crate::__private::Port<T, $slot, N> = $crate::__private::Port::NEW;
         }
     };
 }
