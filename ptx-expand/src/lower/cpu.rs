@@ -17,14 +17,14 @@ pub(super) fn lower(private: &Private, block: &Block) -> TokenStream {
     for (index, operand) in block.operands.iter().enumerate() {
         let first = initial.len();
         for element in elements(operand) {
-            finals.push(if operand.is_written {
-                local("register", initial.len()).into_token_stream()
-            } else {
-                ours!(_)
+            finals.push(match element {
+                _ if !operand.is_written => ours!(_),
+                Some(_) => local("register", initial.len()).into_token_stream(),
+                None => local("out", index).into_token_stream(),
             });
             initial.push(if operand.is_read { input(index, element) } else { ours!(0) });
         }
-        if operand.is_written {
+        if operand.is_written && operand.len.is_some() {
             results.extend(output(index, operand, &finals[first..]));
         }
     }
@@ -32,9 +32,9 @@ pub(super) fn lower(private: &Private, block: &Block) -> TokenStream {
         let value = constant_value(private, constant);
         initial.push(ours!(const #value.cast_unsigned()));
     }
+    // The frame has evaluated each constant outside `unsafe` too, so none can hide an unsafe call in here.
     ours! {
-        let registers = [#(#initial),*];
-        let [#(#finals,)* ..] = unsafe { #private::run(#text, #total, registers) };
+        let [#(#finals,)* ..] = unsafe { #private::run(#text, #total, [#(#initial),*]) };
         #results
     }
 }

@@ -10,7 +10,6 @@ mod operand;
 mod port;
 mod slots;
 
-pub use core::marker::Sized;
 pub use core::primitive::{i128, u16, u32, u64, u128, usize};
 pub use core::{column, concat, line, module_path, panic};
 
@@ -29,7 +28,7 @@ pub use crate::{__operand_trait as operand_trait, __unsafe_instruction as unsafe
 macro_rules! __operand_trait {
     ($name:ident, $slot:ty, $message:tt, $label:tt) => {
         #[diagnostic::on_unimplemented(message = $message, label = $label)]
-        trait $name<const N: $crate::__private::usize>: $crate::__private::Sized {
+        trait $name<const N: $crate::__private::usize> {
             const PORT: $crate::__private::Port<Self, $slot, N>;
         }
 

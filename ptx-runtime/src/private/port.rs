@@ -3,7 +3,7 @@
 use super::{Fits, Slot};
 
 /// The conversions of a `T` that fits slot `S`, as operand `N`. They ask no more of `T`, so a wrong type is one error.
-pub struct Port<T, S: Slot, const N: usize> {
+pub struct Port<T: ?Sized, S: Slot, const N: usize> {
     encode: fn(T) -> S::Bits,
     decode: fn(S::Bits) -> T,
 }
