@@ -2,40 +2,25 @@
 //!
 //! Operand `n` is read into the local `inN` and written from `outN`, as a `u128` or an array of them.
 
-use std::fmt::Display;
-
-use proc_macro2::{Ident, Literal, Punct, Spacing, Span, TokenStream};
+use proc_macro2::{Ident, Literal, Punct, Spacing, TokenStream};
 use ptx_isa::Gather;
-use quote::{ToTokens, quote_spanned};
+use quote::quote_spanned;
 
+use super::types::{Checks, Types};
 use super::{Private, local, ours};
 use crate::RustSlot;
 use crate::block::{Block, Constant, RustOperand, TypeCheck};
 use crate::error::Range;
 use crate::syntax::Name;
 
-/// How many operand numbers ptx-runtime has a constant for. Operands that have one can share a trait.
-const NUMBERS: usize = 8;
-
 pub(super) struct Frame {
     pub before: TokenStream,
     pub after: TokenStream,
 }
 
-/// How rustc is made to check the operands' types, and to ask for `unsafe`.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Checks {
-    /// By local items, so that its errors name the instruction. An operand with no type gets the slot's usual one.
-    Helpful,
-    /// By ptx-runtime's own items, which is as strict and takes half the time.
-    Plain,
-}
-
 struct Builder<'a> {
     private: &'a Private,
-    checks: Checks,
-    /// The message and the name of each trait defined so far.
-    traits: Vec<(String, String)>,
+    types: Types<'a>,
     hoisted: usize,
     before: TokenStream,
     after: TokenStream,
@@ -44,7 +29,7 @@ struct Builder<'a> {
 impl Frame {
     pub fn new(private: &Private, block: &Block, checks: Checks) -> Self {
         let (before, after) = (TokenStream::new(), TokenStream::new());
-        let mut builder = Builder { private, checks, traits: Vec::new(), hoisted: 0, before, after };
+        let mut builder = Builder { private, types: Types::new(private, checks), hoisted: 0, before, after };
         builder.demand_unsafe(block);
         for names in &block.assumed_same {
             builder.confirm_same(names);
@@ -56,7 +41,8 @@ impl Frame {
         for (index, operand) in block.operands.iter().enumerate() {
             builder.operand(index, operand);
         }
-        let Builder { before, mut after, .. } = builder;
+        let Builder { types, mut before, mut after, .. } = builder;
+        before.extend(types.definitions);
         after.extend(holds_after);
         Self { before, after }
     }
@@ -116,7 +102,7 @@ impl Builder<'_> {
     fn demand_unsafe(&mut self, block: &Block) {
         let Some(instruction) = block.instructions.iter().find(|instruction| !instruction.effects.safe) else { return };
         let private = self.private;
-        if self.checks == Checks::Plain {
+        if self.types.checks == Checks::Plain {
             return self.before.extend(ours!(#private::unsafe_instruction();));
         }
         let name = instruction.mnemonic.split(['.', ':']).filter(|word| !word.is_empty()).joined("_").to_lowercase();
@@ -148,8 +134,9 @@ impl Builder<'_> {
     /// Evaluates a constant outside our `unsafe`, and checks its range.
     fn check_constant(&mut self, constant: &Constant) {
         let (position, range) = (constant.position.clone(), constant.expression.term.range);
-        let check =
-            self.read(&TypeCheck { slot: RustSlot::constant(constant.ty), position, range }, &constant_name(constant));
+        let check = self
+            .types
+            .read(&TypeCheck { slot: RustSlot::constant(constant.ty), position, range }, &constant_name(constant));
         let (private, value) = (self.private, evaluate(self.private, constant, &check));
         let runs = constant.legal.0.iter().map(|run| {
             let number = Literal::i128_unsuffixed;
@@ -202,86 +189,23 @@ impl Builder<'_> {
         let value = Ident::new(&format!("__ptx_operand_{index}"), expression.term.range.first);
         let (strictest, others) = (&operand.checks[0], &operand.checks[1..]);
         if operand.is_read {
-            let (bits, read) = (local("in", index), self.read(strictest, &value));
-            let others = self.check_again(others, &value);
+            let (bits, read) = (local("in", index), self.types.read(strictest, &value));
+            let others = self.types.check_again(others, &value);
             self.before.extend(ours!(let #value = #tokens; let #bits = #read; #others));
         }
         if !operand.is_written {
             return;
         }
-        let call = self.write(strictest, &local("out", index));
+        let call = self.types.write(strictest, &local("out", index));
         let mut assigned = value.clone();
         assigned.set_span(value.span().located_at(expression.term.range.last));
         let assign = quote_spanned!(expression.term.range.first=> #tokens = #assigned);
         self.after.extend(ours!(let #value = #call; #assign;));
         if !operand.is_read {
-            let others = self.check_again(others, &value);
-            let marker = self.marker(strictest);
-            let settle = (self.checks == Checks::Helpful).then(|| ours!(#marker::of(&#value).settle();));
+            let others = self.types.check_again(others, &value);
+            let settle = self.types.settle(strictest, &value);
             self.after.extend(ours!(#settle #others));
         }
-    }
-
-    /// Checks `value` against the other slots that it stands in.
-    fn check_again(&mut self, checks: &[TypeCheck], value: &Ident) -> TokenStream {
-        let reads = checks.iter().map(|check| self.read(check, value));
-        ours!(#(#reads;)*)
-    }
-
-    /// Gives `value` the slot's usual type if it has none yet, checks it, and converts it to bits.
-    fn read(&mut self, check: &TypeCheck, value: &Ident) -> TokenStream {
-        let (private, marker) = (self.private, self.marker(check));
-        if self.checks == Checks::Plain {
-            return ours!(#private::Fits::<#marker>::encode(#value));
-        }
-        self.convert(check, "encode", &ours!(*#marker::of(&#value).settle()))
-    }
-
-    /// Converts `bits` to a value, whose type is checked once it is known.
-    fn write(&mut self, check: &TypeCheck, bits: &Ident) -> TokenStream {
-        if self.checks == Checks::Plain {
-            let (private, marker) = (self.private, self.marker(check));
-            return ours!(#private::Fits::<#marker>::decode(#bits));
-        }
-        self.convert(check, "decode", bits)
-    }
-
-    /// Calls a conversion of the operand's port. The path spans the operand, since rustc reports an unmet bound on it.
-    fn convert(&mut self, check: &TypeCheck, method: &str, argument: &dyn ToTokens) -> TokenStream {
-        let (name, port) = (self.check_trait(check), Ident::new("PORT", check.range.last));
-        let (private, method) = (self.private, Ident::new(method, Span::mixed_site()));
-        let number = local("NUMBER_", if check.position.number < NUMBERS { check.position.number } else { 0 });
-        ours!(#name::#port.#method(#private::#number, #argument))
-    }
-
-    fn marker(&self, check: &TypeCheck) -> TokenStream {
-        let (private, marker) = (self.private, Ident::new(check.slot.marker, Span::mixed_site()));
-        match check.slot.len.map(Literal::usize_unsuffixed) {
-            Some(len) => ours!(#private::Vector::<#private::#marker, #len>),
-            None => ours!(#private::#marker),
-        }
-    }
-
-    /// The trait that an operand must implement. It is defined here so that its error can name the instruction.
-    fn check_trait(&mut self, check: &TypeCheck) -> Ident {
-        let slot = &check.slot;
-        let expected =
-            slot.len.map_or_else(|| slot.accepted.to_owned(), |len| format!("an array of {len} {}", slot.accepted));
-        let number: &dyn Display = if check.position.number < NUMBERS { &"{N}" } else { &check.position.number };
-        let position = check.position.describe(number);
-        let message = format!("{position} is {}, expected {expected}, found `{{Self}}`", slot.description());
-        if let Some((_, name)) = self.traits.iter().find(|known| known.0 == message) {
-            return Ident::new(name, check.range.first);
-        }
-        let stem = format!("{}{}", slot.marker, if slot.len.is_some() { "Vector" } else { "Operand" });
-        let taken = self.traits.iter().filter(|known| known.1.starts_with(&stem)).count();
-        let name = if taken == 0 { stem } else { format!("{stem}{}", taken + 1) };
-        let (private, marker, definition) = (self.private, self.marker(check), Ident::new(&name, Span::mixed_site()));
-        let label = format!("expected {expected}");
-        self.before.extend(ours!(#private::operand_trait!(#definition, #marker, #message, #label);));
-        let ident = Ident::new(&name, check.range.first);
-        self.traits.push((message, name));
-        ident
     }
 }
 

@@ -10,6 +10,7 @@ mod frame;
 mod gpu;
 #[cfg(feature = "gpu")]
 mod template;
+mod types;
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use ptx_isa::Gather;
@@ -17,8 +18,8 @@ use quote::ToTokens;
 
 use crate::syntax::Sign;
 use crate::{Block, Error, Machine};
-pub(crate) use frame::Checks;
 use frame::Frame;
+pub(crate) use types::Checks;
 
 /// `quote!` with our own hygiene: the locals are hidden from the user's expressions, and lints leave the code alone.
 macro_rules! ours {

@@ -1,0 +1,106 @@
+//! Conversions between operands and bits, written so that rustc checks the operands' types.
+
+use std::fmt::Display;
+
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::ToTokens;
+
+use super::{Private, local, ours};
+use crate::block::TypeCheck;
+
+/// How many operand numbers ptx-runtime has a constant for. Operands that have one can share a trait.
+const NUMBERS: usize = 8;
+
+/// How rustc is made to check the operands' types, and to ask for `unsafe`.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Checks {
+    /// By local items, so that its errors name the instruction. An operand with no type gets the slot's usual one.
+    Helpful,
+    /// By ptx-runtime's own items, which is as strict and takes half the time.
+    Plain,
+}
+
+pub(super) struct Types<'a> {
+    private: &'a Private,
+    pub checks: Checks,
+    /// The message and the name of each trait defined so far.
+    traits: Vec<(String, String)>,
+    /// The items that the conversions need in scope.
+    pub definitions: TokenStream,
+}
+
+impl<'a> Types<'a> {
+    pub fn new(private: &'a Private, checks: Checks) -> Self {
+        Self { private, checks, traits: Vec::new(), definitions: TokenStream::new() }
+    }
+
+    /// Checks `value` against the other slots that it stands in.
+    pub fn check_again(&mut self, checks: &[TypeCheck], value: &Ident) -> TokenStream {
+        let reads = checks.iter().map(|check| self.read(check, value));
+        ours!(#(#reads;)*)
+    }
+
+    /// Gives `value` the slot's usual type if it has none yet, checks it, and converts it to bits.
+    pub fn read(&mut self, check: &TypeCheck, value: &Ident) -> TokenStream {
+        let (private, marker) = (self.private, self.marker(check));
+        if self.checks == Checks::Plain {
+            return ours!(#private::Fits::<#marker>::encode(#value));
+        }
+        self.convert(check, "encode", &ours!(*#marker::of(&#value).settle()))
+    }
+
+    /// Converts `bits` to a value, whose type is checked once it is known.
+    pub fn write(&mut self, check: &TypeCheck, bits: &Ident) -> TokenStream {
+        if self.checks == Checks::Plain {
+            let (private, marker) = (self.private, self.marker(check));
+            return ours!(#private::Fits::<#marker>::decode(#bits));
+        }
+        self.convert(check, "decode", bits)
+    }
+
+    /// Gives a `value` that was only written the slot's usual type, if its place has none yet.
+    pub fn settle(&self, check: &TypeCheck, value: &Ident) -> Option<TokenStream> {
+        (self.checks == Checks::Helpful).then(|| {
+            let marker = self.marker(check);
+            ours!(#marker::of(&#value).settle();)
+        })
+    }
+
+    /// Calls a conversion of the operand's port. The path spans the operand, since rustc reports an unmet bound on it.
+    fn convert(&mut self, check: &TypeCheck, method: &str, argument: &dyn ToTokens) -> TokenStream {
+        let (name, port) = (self.check_trait(check), Ident::new("PORT", check.range.last));
+        let (private, method) = (self.private, Ident::new(method, Span::mixed_site()));
+        let number = local("NUMBER_", if check.position.number < NUMBERS { check.position.number } else { 0 });
+        ours!(#name::#port.#method(#private::#number, #argument))
+    }
+
+    fn marker(&self, check: &TypeCheck) -> TokenStream {
+        let (private, marker) = (self.private, Ident::new(check.slot.marker, Span::mixed_site()));
+        match check.slot.len.map(Literal::usize_unsuffixed) {
+            Some(len) => ours!(#private::Vector::<#private::#marker, #len>),
+            None => ours!(#private::#marker),
+        }
+    }
+
+    /// The trait that an operand must implement. It is defined here so that its error can name the instruction.
+    fn check_trait(&mut self, check: &TypeCheck) -> Ident {
+        let slot = &check.slot;
+        let expected =
+            slot.len.map_or_else(|| slot.accepted.to_owned(), |len| format!("an array of {len} {}", slot.accepted));
+        let number: &dyn Display = if check.position.number < NUMBERS { &"{N}" } else { &check.position.number };
+        let position = check.position.describe(number);
+        let message = format!("{position} is {}, expected {expected}, found `{{Self}}`", slot.description());
+        if let Some((_, name)) = self.traits.iter().find(|known| known.0 == message) {
+            return Ident::new(name, check.range.first);
+        }
+        let stem = format!("{}{}", slot.marker, if slot.len.is_some() { "Vector" } else { "Operand" });
+        let taken = self.traits.iter().filter(|known| known.1.starts_with(&stem)).count();
+        let name = if taken == 0 { stem } else { format!("{stem}{}", taken + 1) };
+        let (private, marker, definition) = (self.private, self.marker(check), Ident::new(&name, Span::mixed_site()));
+        let label = format!("expected {expected}");
+        self.definitions.extend(ours!(#private::operand_trait!(#definition, #marker, #message, #label);));
+        let ident = Ident::new(&name, check.range.first);
+        self.traits.push((message, name));
+        ident
+    }
+}
