@@ -73,7 +73,7 @@ fn unknown_opcode(opcode: &str) -> String {
     }
 }
 
-pub(crate) fn spell(words: &[&str]) -> String {
+fn spell(words: &[&str]) -> String {
     words.iter().joined(".")
 }
 

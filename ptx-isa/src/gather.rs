@@ -30,6 +30,14 @@ pub trait Gather: Iterator + Sized {
         Ok(values)
     }
 
+    /// The values, unless one is missing.
+    fn gather_all<T>(self) -> Option<Vec<T>>
+    where
+        Self: Iterator<Item = Option<T>>,
+    {
+        self.map(|item| item.ok_or(())).try_gather().ok()
+    }
+
     /// A few items, by rising `key`. Those with equal keys stay in order.
     fn ranked(self, key: impl Fn(&Self::Item) -> usize) -> Vec<Self::Item> {
         let mut items = Vec::new();

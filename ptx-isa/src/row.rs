@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use crate::diagnose::spell;
 use crate::notation::{Bindings, Effect, Expr, OperandRule, Rule};
 use crate::{Effects, Form, Gather, Operand, Role, Shape, Space, Targets, Type, Version};
 
@@ -161,7 +160,7 @@ impl Row {
     fn resolve(&self, bindings: &Bindings<'_>) -> Form {
         let operands: Vec<Operand> = self.operands.iter().filter_map(|rule| rule.resolve(bindings)).gather();
         let mut form = Form {
-            mnemonic: spell(&present(bindings.words)),
+            mnemonic: present(bindings.words).iter().joined("."),
             effects: implied_effects(&operands),
             operands,
             targets: Targets::ALL,

@@ -130,10 +130,12 @@ impl FromStr for Target {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        Self::ALL.iter().find(|target| text == target.to_string()).copied().ok_or_else(|| {
-            let known = Self::ALL.iter().map(Self::to_string).joined(", ");
-            format!("unknown target `{text}`; the targets are {known}")
-        })
+        Self::ALL.iter().find(|target| text.strip_prefix("sm_") == Some(&target.short_name())).copied().ok_or_else(
+            || {
+                let known = Self::ALL.iter().map(Self::to_string).joined(", ");
+                format!("unknown target `{text}`; the targets are {known}")
+            },
+        )
     }
 }
 

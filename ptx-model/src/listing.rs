@@ -37,7 +37,7 @@ impl Line {
             None => (None, text),
         };
         let (mnemonic, operands) = text.split_once(' ').unwrap_or((text, ""));
-        let operands = operands.split_terminator(", ").map(|text| Written::parse(text).ok_or(())).try_gather().ok()?;
+        let operands = operands.split_terminator(", ").map(Written::parse).gather_all()?;
         Some(Self { guard, mnemonic, operands })
     }
 }
@@ -45,13 +45,7 @@ impl Line {
 impl Written {
     fn parse(text: &'static str) -> Option<Self> {
         if let Some(elements) = text.strip_prefix('{') {
-            elements
-                .strip_suffix('}')?
-                .split(' ')
-                .map(|text| Term::parse(text).ok_or(()))
-                .try_gather()
-                .ok()
-                .map(Self::Vector)
+            elements.strip_suffix('}')?.split(' ').map(Term::parse).gather_all().map(Self::Vector)
         } else if let Some(inside) = text.strip_prefix('[') {
             // What may follow the offset belongs to textures and tensors, which have no model.
             let (base, offset) = inside.split([' ', ']']).next()?.split_once('+')?;

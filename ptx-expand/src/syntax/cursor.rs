@@ -121,10 +121,8 @@ impl Cursor {
     /// Puts the tokens of a `macro_rules!` fragment in its place, if one comes next.
     pub fn open_fragment(&mut self) {
         while let Some(group) = self.group_at(0, Delimiter::None) {
-            let mut inside = Self::new(group.stream(), self.surrounding).tokens;
-            inside.append(&mut self.tokens.split_off(self.position + 1));
-            self.tokens.pop();
-            self.tokens.append(&mut inside);
+            let inside = group.stream().into_iter().map(unwrap_fragment);
+            self.tokens.splice(self.position..=self.position, inside);
         }
     }
 

@@ -67,7 +67,7 @@ impl Scope {
         let mut words = Vec::new();
         for item in list {
             match item.strip_prefix('$') {
-                Some(name) => words.append(&mut self.set(name)?.to_vec()),
+                Some(name) => words.extend_from_slice(self.set(name)?),
                 None => expand(item, &mut words),
             }
         }

@@ -23,8 +23,7 @@ pub(crate) fn decode(instruction: &Instruction) -> Option<Semantics> {
         return approximate::decode(instruction);
     }
     let modifiers = Modifiers::new(&instruction.words);
-    let sources = instruction.inputs.iter().map(|input| Format::new(input.ty, modifiers).ok_or(()));
-    let sources = sources.try_gather().ok()?;
+    let sources = instruction.inputs.iter().map(|input| Format::new(input.ty, modifiers)).gather_all()?;
     let result = Format::new(instruction.types[0], modifiers)?;
     match instruction.opcode() {
         "testp" => return class_test(instruction, result),

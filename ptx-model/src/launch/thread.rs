@@ -96,12 +96,11 @@ pub(super) fn is_launched() -> bool {
 }
 
 pub(crate) fn with_thread<T>(function: impl FnOnce(&Thread) -> T) -> T {
-    // SAFETY: `Thread::run` is further up this stack, or else this is `ALONE`, which is dropped by no call from here.
-    function(unsafe { current().as_ref() })
-}
-
-fn current() -> NonNull<Thread> {
-    RUNNING.get().map_or_else(|| ALONE.with(|alone| alone.into()), |running| running.thread)
+    match RUNNING.get() {
+        // SAFETY: `Thread::run` is further up this stack.
+        Some(running) => function(unsafe { running.thread.as_ref() }),
+        None => ALONE.with(function),
+    }
 }
 
 /// Lets other threads run until the request is met.
