@@ -13,7 +13,7 @@ HAS_GPU = $(shell nvidia-smi --list-gpus 2>/dev/null | grep -m 1 '^GPU')
 
 # Builds the examples to PTX, assembles them, and runs them on the CPU model and on the GPU if there is one.
 demo: setup
-	cargo run --quiet --package ptx-build -- build --package ptx-example-kernels --out target/examples.ptx
+	cargo run --quiet --package cargo-ptx -- build --package ptx-example-kernels --out target/examples.ptx
 	$(if $(HAS_GPU),scripts/with-cuda )cargo run --package ptx-examples --bin demo$(if $(HAS_GPU), --features gpu)
 
 # The tests that need no GPU.
@@ -54,14 +54,14 @@ bench: setup
 # Measures single instructions again, for the table that `cargo ptx explain` shows.
 cycles: setup
 	table=$$(scripts/with-cuda cargo run --release --package ptx-bench --features gpu --bin cycles) && \
-		echo "$$table" > ptx-build/data/cycles.tsv
+		echo "$$table" > cargo-ptx/data/cycles.tsv
 
 # Formatting, clippy for the host and for the GPU, and the docs.
 lint: setup
 	cargo fmt --all --check
 	scripts/with-cuda cargo clippy --workspace --all-targets --all-features -- -D warnings
 	for arch in sm_75 sm_90a sm_100a; do \
-		cargo run --quiet --package ptx-build -- clippy --package ptx-runtime --arch $$arch -- -D warnings || exit; \
+		cargo run --quiet --package cargo-ptx -- clippy --package ptx-runtime --arch $$arch -- -D warnings || exit; \
 	done
 	cargo fmt --manifest-path fuzz/Cargo.toml --check
 	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target/fuzz --no-default-features -- -D warnings

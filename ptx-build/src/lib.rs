@@ -8,8 +8,6 @@
 //!
 //! The host then has the PTX as `include_str!(concat!(env!("OUT_DIR"), "/kernels.ptx"))`.
 //!
-//! The `cli` feature, on by default, is the `cargo ptx` command. A build script compiles sooner without it.
-//!
 //! # Environment
 //!
 //! | Variable | Meaning |

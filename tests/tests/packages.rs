@@ -7,7 +7,7 @@ use std::{env, fs};
 
 use ptx_tests::{Module, target_dir, workspace};
 
-const PUBLISHED: [&str; 6] = ["ptx-isa", "ptx-expand", "ptx-macro", "ptx-model", "ptx-runtime", "ptx-build"];
+const PUBLISHED: [&str; 7] = ["ptx-isa", "ptx-expand", "ptx-macro", "ptx-model", "ptx-runtime", "ptx-build", "cargo-ptx"];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 const LIBRARY: &str = "#![no_std]
@@ -87,7 +87,7 @@ fn from_the_packaged_crates() {
     }
     fs::create_dir(root.path().join(".cargo")).unwrap();
     fs::write(root.path().join(".cargo/config.toml"), patches).unwrap();
-    let (tool, runtime) = (format!("--path=ptx-build-{VERSION}"), format!("--path=../ptx-runtime-{VERSION}"));
+    let (tool, runtime) = (format!("--path=cargo-ptx-{VERSION}"), format!("--path=../ptx-runtime-{VERSION}"));
     quick_start(root.path(), &[&tool, "--offline"], &[&runtime]);
 }
 
@@ -104,7 +104,7 @@ fn from_git() {
         run(git.current_dir(workspace()).env("GIT_DIR", &repository).env("GIT_WORK_TREE", workspace()));
     }
     let url = format!("--git=file://{}", repository.display());
-    quick_start(root.path(), &[&url, "--locked", "ptx-build"], &[&url, "ptx-runtime"]);
+    quick_start(root.path(), &[&url, "--locked", "cargo-ptx"], &[&url, "ptx-runtime"]);
 }
 
 #[test]

@@ -108,7 +108,7 @@ fn a_cache_with_spaces_survives_a_kill_and_then_a_race() {
 fn a_build_script_reruns_just_when_its_kernels_may_change() {
     let manifest = format!(
         "edition = '2024'\n[dependencies]\nvalue.path = 'the value'\n[build-dependencies]\n\
-         ptx-build = {{ path = {:?}, default-features = false }}\n[profile.dev]\ndebug = false",
+         ptx-build = {{ path = {:?} }}\n[profile.dev]\ndebug = false",
         workspace().join("ptx-build")
     );
     // The package is both host and kernel crate, which is the case most likely to deadlock.

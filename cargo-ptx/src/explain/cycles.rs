@@ -1,6 +1,6 @@
 //! The measurements in `data/cycles.tsv`.
 
-const TABLE: &str = include_str!("../../../../data/cycles.tsv");
+const TABLE: &str = include_str!("../../data/cycles.tsv");
 
 /// What one instruction costs.
 pub struct Cycles {
