@@ -11,7 +11,7 @@ use crate::shell::{self, Result};
 /// Compile a kernel crate to PTX
 #[derive(clap::Args)]
 pub struct Args {
-    /// Where to write the PTX, or `-` for standard output [default: target/ptx/NAME.ARCH.ptx]
+    /// Where to write the result: a `.cubin`, a `.fatbin`, or else PTX. `-` is standard output [default: target/ptx/NAME.ARCH.ptx]
     #[arg(short, long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// Record which Rust line each instruction came from, for profilers
@@ -25,9 +25,15 @@ pub struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Build options")]
 pub struct Options {
-    /// The GPU to build for, such as sm_80 or sm_90a
-    #[arg(long, default_value_t = Target::ALL[0])]
-    arch: Target,
+    /// The GPU to build for, such as sm_80 or sm_90a; for a `.fatbin`, several, separated by commas
+    #[arg(long, value_delimiter = ',', default_values_t = [Target::ALL[0]])]
+    arch: Vec<Target>,
+    /// Keep only these kernels, given by name or by path and separated by commas [default: all]
+    #[arg(long, value_delimiter = ',', value_name = "NAME")]
+    kernel: Vec<String>,
+    /// Make a panic print its message and place, and turn on `debug_assert!`, overflow checks and source lines
+    #[arg(long)]
+    debug: bool,
     /// The kernel crate's Cargo.toml [default: the nearest one]
     #[arg(long, value_name = "PATH")]
     manifest_path: Option<PathBuf>,
@@ -61,7 +67,10 @@ impl Options {
     /// The build that these options ask for.
     pub fn build(&self) -> Result<Build> {
         let manifest = self.manifest_path.clone().map_or_else(nearest_manifest, Ok)?;
-        let mut build = Build::new(manifest, self.arch.to_string())
+        let targets: Vec<_> = self.arch.iter().map(Target::to_string).collect();
+        let mut build = Build::new(manifest, targets.join(","))
+            .kernels(&self.kernel)
+            .debug(self.debug)
             .features(&self.features)
             .default_features(!self.no_default_features)
             .offline(self.offline)
@@ -94,8 +103,11 @@ fn nearest_manifest() -> Result<PathBuf> {
 }
 
 pub fn run(args: Args) -> Result {
+    if let Some(path) = &args.out {
+        args.options.build()?.check_output(path)?;
+    }
     let output = args.options.run(args.line_info)?;
-    let path = args.out.as_deref().unwrap_or(output.default_path());
+    let path = &args.out.unwrap_or_else(|| output.default_path());
     if path == Path::new("-") {
         return Ok(shell::stdout().write_all(output.ptx().as_bytes())?);
     }

@@ -65,7 +65,7 @@ fn a_failed_build_leaves_the_last_output() {
 /// One test, because each empty cache costs a build of `core`.
 #[test]
 #[cfg(unix)]
-fn a_cache_with_spaces_survives_a_kill_and_then_a_race() {
+fn a_cache_with_spaces_survives_a_kill_a_race_and_its_deletion() {
     use std::os::unix::process::CommandExt;
 
     let root = tempfile::Builder::new().prefix("with spaces ").tempdir().unwrap();
@@ -102,6 +102,9 @@ fn a_cache_with_spaces_survives_a_kill_and_then_a_race() {
     for out in outs {
         assert_eq!(Module::new(fs::read_to_string(kernels.join(out)).unwrap()).sass("seven").count("STG"), 1);
     }
+
+    fs::remove_dir_all(cache.join("core")).unwrap();
+    assert_has(&exits(0, &mut build("again.ptx")).1, &["Compiling `core`", "Compiling spaces"]);
 }
 
 #[test]

@@ -4,7 +4,7 @@ mod support;
 
 use ptx_isa::{Target, marker};
 use ptx_tests::{Module, Scratch};
-use support::{SEVEN, assert_has, raw_crate};
+use support::{SEVEN, assert_has, raw_crate, with_runtime};
 
 #[test]
 fn every_target_builds_and_sets_the_cfgs_it_implies() {
@@ -23,29 +23,17 @@ fn every_target_builds_and_sets_the_cfgs_it_implies() {
 }
 
 #[test]
-fn markers_become_a_version_bounds_and_declarations() {
-    let (needs, directive, declare) = (marker::NEEDS_VERSION, marker::ENTRY_DIRECTIVE, marker::MODULE_DECLARATION);
+fn a_marker_raises_the_version() {
     let source = format!(
-        r#"
-        #[inline(always)]
-        unsafe fn transpose(p: *mut u32) {{
-            unsafe {{
-                asm!("{needs}7.8 movmatrix", "{declare}.shared .align 4 .b8 tile[64];", "{declare}.extern .shared .align 16 .b8 rest[];",
-                     "movmatrix.sync.aligned.m8n8.trans.b16 {{0}}, {{0}};", "st.volatile.shared.u32 [tile], {{0}};",
-                     "st.volatile.shared.u32 [rest], {{0}};", inout(reg32) *p)
-            }}
-        }}
-        kernel!(bounded(p: *mut u32) {{ asm!("{directive}.maxntid 384", "{directive}.minnctapersm 1"); transpose(p); transpose(p) }});
-        kernel!(free(p: *mut u32) {{ transpose(p) }});"#
+        r#"kernel!(transpose(p: *mut u32) {{
+            asm!("{}7.8 movmatrix", "movmatrix.sync.aligned.m8n8.trans.b16 {{0}}, {{0}};", inout(reg32) *p)
+        }});"#,
+        marker::NEEDS_VERSION
     );
     let scratch = raw_crate("markers", &source, "");
     let module = scratch.module("sm_80");
-    assert_has(&module.ptx, &[".version 7.8\n", ")\n.maxntid 384\n.minnctapersm 1\n{"]);
-    for once in [".maxntid", "tile[64]", "rest[]"] {
-        assert_eq!(module.ptx.matches(once).count(), 1, "{}", module.ptx);
-    }
-    assert_eq!(module.sass("bounded").resources.shared, 64);
-    assert_eq!(module.sass("bounded").count("MOVM"), 2);
+    assert_has(&module.ptx, &[".version 7.8\n"]);
+    assert_eq!(module.sass("transpose").count("MOVM"), 1);
 
     let error = scratch.build("sm_80").ptx_version("7.5").run().unwrap_err();
     assert_eq!(error.to_string(), "`movmatrix` needs PTX 7.8, but this build asks for PTX 7.5");
@@ -79,9 +67,9 @@ fn slices_compare() {
 }
 
 #[test]
-fn the_crates_profile_changes_nothing() {
+fn a_profiles_choice_of_optimisation_changes_nothing() {
     let source = "kernel!(sum(p: *mut u32) { debug_assert!(*p > 5); *p = (1..=4).sum::<u32>() + *p });";
-    let profile = "[profile.release]\nopt-level = 0\ndebug = 2\ndebug-assertions = true\noverflow-checks = true
+    let profile = "[profile.release]\nopt-level = 0\ndebug = 2
         lto = 'thin'\npanic = 'unwind'\nincremental = true\n[profile.release.package.profile]\nopt-level = 's'";
     let plain = raw_crate("no-profile", source, "").module("sm_80");
     assert_eq!(raw_crate("profile", source, profile).module("sm_80").ptx, plain.ptx);
@@ -109,11 +97,12 @@ fn slow_kernels_are_named_in_warnings() {
             table[i % 64] = *p;
             *p = table[*p as usize % 64];
         }});
-        kernel!(spills(p: *mut u64) {{
-            asm!("{}.maxnreg 24");
+        #[ptx_runtime::kernel(max_registers = 24)]
+        fn spills(p: *mut u64) {{ unsafe {{
             macro_rules! hold {{ ($($v:ident)*) => {{ $(let $v = p.read_volatile();)* $(p.write_volatile($v);)* }} }}
             hold!(a b c d e f g h i j k l m n o q r s t u v w x y z);
-        }});
+        }} }}
+        #[inline(never)] fn pause() {{ unsafe {{ asm!("nanosleep.u32 1;") }} }}
         kernel!(serial(p: *mut [f32; 4], a: u64, b: u64) {{
             let [mut w, mut x, mut y, mut z] = *p;
             asm!("wgmma.fence.sync.aligned;");
@@ -122,16 +111,16 @@ fn slow_kernels_are_named_in_warnings() {
                      inout(reg32) w, inout(reg32) x, inout(reg32) y, inout(reg32) z, in(reg64) a, in(reg64) b);
                 // This touches an accumulator that is still in use.
                 w += x;
+                pause();
             }}
             asm!("wgmma.commit_group.sync.aligned;", "wgmma.wait_group.sync.aligned 0;");
             *p = [w, x, y, z];
-        }});"#,
-        marker::ENTRY_DIRECTIVE
+        }});"#
     );
-    let scratch = raw_crate("slow", &source, "");
+    let scratch = raw_crate("slow", &source, &with_runtime());
     let warnings = scratch.module("sm_90a").warnings;
     assert_eq!(warnings.len(), 5, "{warnings:#?}");
-    assert_has(&warnings[0], &["kernel `indexes` has a stack frame of 256 bytes"]);
+    assert_has(&warnings[0], &["kernel `indexes` has a stack frame of 256 bytes", "used at src/lib.rs:14;"]);
     assert_has(&warnings[1], &["kernel `spills` spills registers"]);
     assert_has(&warnings[2], &["kernel `serial`", "so ptxas adds a fence"]);
     assert_has(&warnings[3], &["kernel `serial`", "so ptxas adds a wait"]);
@@ -146,9 +135,16 @@ fn unresolved_symbols_are_explained() {
         kernel!(reads(p: *mut u32) { *p = TABLE });";
     let errors = raw_crate("unresolved", source, "").errors("sm_80");
     assert_has(&errors, &["`helper` is used by `calls`, but nothing defines it", "`TABLE` is used by `reads`"]);
+}
 
-    let source = "kernel!(casts(p: *mut f32, x: &u128) { *p = *x as f32 });";
-    assert_has(&raw_crate("libcall", source, "").errors("sm_80"), &["between a 128-bit integer and a float"]);
+#[test]
+fn a_fatal_error_of_llvms_names_the_function() {
+    let source = r#"
+        kernel!(fine() {});
+        #[inline(never)] fn awkward(x: f32) -> f32 { core::intrinsics::log10f32(x) }
+        kernel!(caller(p: *mut f32) { *p = awkward(*p) });"#;
+    let errors = raw_crate("fatal", source, "").errors("sm_80");
+    assert_has(&errors, &["LLVM can't compile `fatal::awkward` for the GPU"]);
 }
 
 #[test]

@@ -4,13 +4,15 @@ use std::path::{Path, PathBuf};
 
 use ptx_isa::Target;
 
-use crate::cargo::{Inputs, KernelCrate, Library};
+use crate::cargo::{KernelCrate, Library};
 use crate::error::{Error, Result};
-use crate::link::{self, LinkError};
-use crate::markers::{self, Limits};
-use crate::rustc::{Panics, Rustc};
+use crate::flags::{self, Panics};
+use crate::output::{Format, Module, Output};
+use crate::stage::{self, Job, Outcome};
+use crate::toolchain::Toolchain;
 use crate::tools::{self, CudaTool};
-use crate::{files, module, ptxas};
+use crate::version::{self, Limits};
+use crate::{files, link, module, ptxas, sysroot};
 
 /// A kernel crate to build, and how.
 ///
@@ -33,12 +35,16 @@ pub struct Build {
     pub(crate) locked: bool,
     pub(crate) progress: Progress,
     arch: String,
+    kernels: Vec<String>,
     ptx_version: Option<String>,
     line_info: bool,
+    debug: bool,
 }
 
 impl Build {
     /// Builds the crate at `path`, a folder or a `Cargo.toml`, for `arch`, such as `"sm_90a"`.
+    ///
+    /// Several targets, as in `"sm_80,sm_90a"`, go into one `.fatbin`.
     pub fn new(path: impl Into<PathBuf>, arch: impl Into<String>) -> Self {
         Self {
             path: path.into(),
@@ -50,8 +56,10 @@ impl Build {
             locked: false,
             progress: Progress(None),
             arch: arch.into(),
+            kernels: Vec::new(),
             ptx_version: None,
             line_info: false,
+            debug: false,
         }
     }
 
@@ -69,6 +77,18 @@ impl Build {
     /// Whether the kernel crate's default features are on, as they are unless this says otherwise.
     pub fn default_features(self, default_features: bool) -> Self {
         Self { default_features, ..self }
+    }
+
+    /// Keeps only these kernels, each given by its name or by its path, such as `"kernels::sort::merge"`.
+    pub fn kernels(mut self, kernels: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.kernels.extend(kernels.into_iter().map(Into::into));
+        self
+    }
+
+    /// Whether a panic prints its message and its place before it traps. That also turns on `debug_assert!`, overflow
+    /// checks and [`line_info`](Self::line_info).
+    pub fn debug(self, debug: bool) -> Self {
+        Self { debug, ..self }
     }
 
     /// Whether the PTX says which Rust line each instruction came from, for profilers and disassemblers.
@@ -109,78 +129,134 @@ impl Build {
     ///
     /// If a tool is missing, the crate doesn't compile or link, or ptxas refuses the result.
     pub fn run(&self) -> Result<Output> {
-        let target = self.target()?;
+        let targets = self.targets()?;
         let chosen = self.ptx_version.as_deref().map(str::parse).transpose().map_err(Error::new)?;
         let kernel_crate = KernelCrate::locate(self)?;
-        let (library, linked) = self.compile_and_link(&kernel_crate, target)?;
-
+        let toolchain = Toolchain::find(&kernel_crate.folder)?;
         let assembler = CudaTool::Ptxas.find();
         let limits = Limits { chosen, assembler: assembler.as_deref().ok().and_then(ptxas::newest_version) };
-        let ptx = markers::apply(&linked, target, limits)?;
-        let mut warnings = match assembler {
-            Ok(assembler) => {
-                let installed = assembler.metadata().and_then(|file| file.modified()).ok();
-                let log = notes_folder(&kernel_crate, &library).join("ptxas");
-                ptxas::warnings(&files::remembered(&log, (&ptx, &assembler, installed), || {
-                    self.progress.report("Checking", &format!("the PTX with {}", assembler.display()));
-                    ptxas::assemble(&ptx).map(|assembly| assembly.log)
-                })?)
+
+        let mut output = Output::new(kernel_crate.target_dir.join(&kernel_crate.name));
+        for &target in &targets {
+            let (library, outcome, notes) = self.compile_and_finish(&kernel_crate, &toolchain, target)?;
+            let ptx = version::apply(&outcome.ptx, target, &outcome.needs, limits)?;
+            let assemble = |assembler| ptxas::assemble_once(&ptx, assembler, &notes.join("assembled"), self.progress);
+            let assembly = assembler.as_deref().ok().map(assemble).transpose()?;
+            let mut warnings = assembly.as_ref().map_or(Vec::new(), |it| ptxas::warnings(&it.log, &outcome.frames));
+            if self.debug {
+                // Every kernel that can panic has a frame, and none is meant to be fast.
+                warnings.clear();
             }
-            Err(missing) => {
-                self.progress.report("Skipping", &format!("the check of the PTX: {missing}"));
-                Vec::new()
+            if targets.len() > 1 {
+                warnings.iter_mut().for_each(|warning| warning.insert_str(0, &format!("for {target}, ")));
             }
-        };
-        if !module::functions(&ptx).iter().any(|function| function.is_kernel) {
-            warnings
-                .push(format!("`{}` has no kernel for {target}; mark a function with `#[kernel]`", kernel_crate.name));
+            if !module::functions(&ptx).iter().any(|function| function.is_kernel) {
+                let name = &kernel_crate.name;
+                warnings.push(format!("`{name}` has no kernel for {target}; mark a function with `#[kernel]`"));
+            }
+            output.add(Module { target, ptx, cubin: assembly.map(|assembly| assembly.cubin) }, library, warnings);
         }
-        let default_path = kernel_crate.target_dir.join(format!("{}.{target}.ptx", kernel_crate.name));
-        Ok(Output { ptx, warnings, diagnostics: library.diagnostics, inputs: library.inputs, default_path })
+        output.warnings.extend(assembler.err().map(|missing| format!("the PTX was not checked: {missing}")));
+        Ok(output)
     }
 
     /// Runs clippy on the crate as the GPU sees it, passing it `arguments` such as `-Dwarnings`.
     #[doc(hidden)]
     pub fn clippy(&self, arguments: &[String]) -> Result<()> {
-        let target = self.target()?;
         let kernel_crate = KernelCrate::locate(self)?;
-        let flags = Rustc::find(&kernel_crate.folder)?.flags(target, Panics::Trap, self.line_info, self.progress)?;
-        let mut command = kernel_crate.cargo("clippy", self, target, &flags);
-        tools::run(command.arg("--").args(arguments), &format!("clippy refuses `{}`", kernel_crate.name)).map(drop)
+        let toolchain = Toolchain::find(&kernel_crate.folder)?;
+        for target in self.targets()? {
+            let flags = self.flags(&kernel_crate, &toolchain, target, Panics::Trap)?;
+            let mut command = kernel_crate.cargo("clippy", self, target, &flags);
+            tools::run(command.arg("--").args(arguments), &format!("clippy refuses `{}`", kernel_crate.name))?;
+        }
+        Ok(())
     }
 
     /// The flags that rustc gets for a crate with a panic handler of its own.
     #[doc(hidden)]
     pub fn rustc_flags(&self) -> Result<Vec<String>> {
-        Rustc::find(&self.path)?.flags(self.target()?, Panics::CallHandler, self.line_info, self.progress)
+        let kernel_crate = KernelCrate::locate(self)?;
+        self.flags(&kernel_crate, &Toolchain::find(&kernel_crate.folder)?, self.targets()?[0], Panics::CallHandler)
     }
 
-    fn target(&self) -> Result<Target> {
-        self.arch.parse().map_err(Error::new)
+    /// Refuses a file that couldn't hold the result, before the time for a build is spent.
+    #[doc(hidden)]
+    pub fn check_output(&self, path: &Path) -> Result<()> {
+        Format::of(path, self.targets()?.len()).map(drop)
     }
 
-    fn compile_and_link(&self, kernel_crate: &KernelCrate, target: Target) -> Result<(Library, String)> {
-        let rustc = Rustc::find(&kernel_crate.folder)?;
+    /// At least one, and none twice.
+    fn targets(&self) -> Result<Vec<Target>> {
+        let mut targets = Vec::new();
+        for name in self.arch.split(',') {
+            let target = name.trim().parse().map_err(Error::new)?;
+            targets.extend((!targets.contains(&target)).then_some(target));
+        }
+        Ok(targets)
+    }
+
+    /// The flags for every crate of a kernel. It builds the sysroot if that is not cached.
+    fn flags(
+        &self,
+        kernel_crate: &KernelCrate,
+        toolchain: &Toolchain,
+        target: Target,
+        panics: Panics,
+    ) -> Result<Vec<String>> {
+        let mut all =
+            [flags::from_user(&kernel_crate.folder, toolchain)?, flags::common(panics), flags::cfgs(target)].concat();
+        all.push(format!("--sysroot={}", sysroot::find(toolchain, panics, self.progress)?.display()));
+        all.extend(
+            ["-Cdebug-assertions=on", "-Coverflow-checks=on"].map(String::from).into_iter().filter(|_| self.debug),
+        );
+        Ok(all)
+    }
+
+    /// The crate as cargo and then the stage leave it, and the folder where its results are remembered.
+    fn compile_and_finish(
+        &self,
+        kernel_crate: &KernelCrate,
+        toolchain: &Toolchain,
+        target: Target,
+    ) -> Result<(Library, Outcome, PathBuf)> {
         // Only linking shows whether some crate has a panic handler.
-        for panics in [Panics::Trap, Panics::CallHandler] {
-            let flags = rustc.flags(target, panics, self.line_info, self.progress)?;
+        for panics in [Panics::Trap, Panics::CallHandler].into_iter().skip(self.debug.into()) {
+            let flags = self.flags(kernel_crate, toolchain, target, panics)?;
+            let variant =
+                (&kernel_crate.manifest, &flags, &self.features, self.default_features, &self.kernels, self.line_info);
+            let notes = kernel_crate.target_dir.join("modules").join(files::fingerprint(variant));
             // Cargo's own lock ends before the link, which reads cargo's files.
             let on_wait = || self.progress.report("Blocking", "waiting for another build of kernels");
             let _lock = files::lock(&kernel_crate.target_dir, on_wait)?;
             let library = kernel_crate.compile(self, target, &flags)?;
-            match link::link(&rustc, &library, &flags, &notes_folder(kernel_crate, &library), self.progress) {
-                Ok(ptx) => return Ok((library, ptx)),
-                Err(LinkError::Other(error)) => return Err(error),
-                Err(LinkError::OwnPanicHandler) => {}
+
+            let libdevice = tools::libdevice().ok();
+            // This program holds the stage, so it is one of the inputs.
+            let inputs = [Some(library.files[0].clone()), libdevice.clone(), std::env::current_exe().ok()];
+            let outcome = files::remembered(&notes.join("finished"), inputs.map(|it| files::modified(&it?)), || {
+                let archive = link::archive(toolchain, &library, (&flags, panics), &notes)?;
+                let job = archive.map(|archive| Job {
+                    llvm: toolchain.llvm.clone(),
+                    archive,
+                    libdevice,
+                    cpu: toolchain.nearest_cpu(target).to_string(),
+                    kernels: self.kernels.clone(),
+                    line_info: self.line_info || self.debug,
+                });
+                let outcome = job.as_ref().map(stage::run).transpose()?;
+                if let Some((job, outcome)) = job.zip(outcome.as_ref()) {
+                    std::fs::remove_file(job.archive).ok();
+                    self.progress.report("Linked", &format!("{} lines of PTX", outcome.ptx.lines().count()));
+                }
+                serde_json::to_vec(&outcome).map_err(Error::new)
+            })?;
+            if let Some(outcome) = serde_json::from_slice(&outcome).map_err(Error::new)? {
+                return Ok((library, outcome, notes));
             }
         }
-        Err(Error::new(format!("`{}` and its dependencies have more than one panic handler", kernel_crate.name)))
+        unreachable!("a crate whose panics call a handler always links or fails")
     }
-}
-
-/// Where the results of linking and checking `library` are remembered.
-fn notes_folder(kernel_crate: &KernelCrate, library: &Library) -> PathBuf {
-    kernel_crate.target_dir.join("modules").join(library.rlib.file_stem().unwrap_or_default())
 }
 
 /// Where a build tells of its slow steps, if anywhere.
@@ -196,47 +272,5 @@ impl Progress {
         if let Some(report) = self.0 {
             report(verb, object);
         }
-    }
-}
-
-/// A built kernel crate.
-#[derive(Debug)]
-pub struct Output {
-    ptx: String,
-    warnings: Vec<String>,
-    diagnostics: String,
-    default_path: PathBuf,
-    pub(crate) inputs: Inputs,
-}
-
-impl Output {
-    /// The module, ready for the CUDA driver to load.
-    pub fn ptx(&self) -> &str {
-        &self.ptx
-    }
-
-    /// What will slow a kernel down, such as spills, a stack frame or serialised `wgmma`; and ptxas's other warnings.
-    pub fn warnings(&self) -> &[String] {
-        &self.warnings
-    }
-
-    /// rustc's warnings as it printed them. It is empty if [`Build::progress`] let them be shown.
-    pub fn diagnostics(&self) -> &str {
-        &self.diagnostics
-    }
-
-    /// Writes the PTX to `path` in one step, so that a reader never sees half of it. An equal file is left untouched.
-    ///
-    /// # Errors
-    ///
-    /// If the file can't be written.
-    pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
-        files::replace(path.as_ref(), &self.ptx)
-    }
-
-    /// Where `cargo ptx build` writes unless told otherwise.
-    #[doc(hidden)]
-    pub fn default_path(&self) -> &Path {
-        &self.default_path
     }
 }

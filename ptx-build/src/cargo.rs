@@ -10,7 +10,8 @@ use ptx_isa::{Target, marker};
 
 use crate::build::Build;
 use crate::error::{Error, Result};
-use crate::rustc::TRIPLE;
+use crate::inputs::Inputs;
+use crate::toolchain::TRIPLE;
 use crate::{files, tools};
 
 /// The starts of the variables by which an outer cargo describes its own build, which is not ours.
@@ -28,32 +29,28 @@ const OUTER_VARIABLES: [&str; 11] = [
     "RUSTC_WORKSPACE_WRAPPER",
 ];
 
+/// The settings of a profile that change what the code means, and so are not left behind with those variables.
+const KEPT_VARIABLES: [&str; 2] = ["CARGO_PROFILE_RELEASE_DEBUG_ASSERTIONS", "CARGO_PROFILE_RELEASE_OVERFLOW_CHECKS"];
+
 /// The package to build.
 pub(crate) struct KernelCrate {
     pub name: String,
     pub folder: PathBuf,
     /// Never the workspace's own, which an outer cargo has locked while a build script runs.
     pub target_dir: PathBuf,
-    manifest: PathBuf,
+    pub manifest: PathBuf,
     workspace: PathBuf,
 }
 
 /// A compiled kernel crate.
 pub(crate) struct Library {
-    /// Its name is particular to the target, features and flags.
-    pub rlib: PathBuf,
-    /// Where its dependencies are: those for the GPU, and procedural macros.
-    pub search_paths: [PathBuf; 2],
+    /// The rlib, and then its metadata. The next build in the target folder may replace them.
+    pub files: Vec<PathBuf>,
+    /// Where its dependencies are, for the GPU and for the host.
+    pub search_paths: BTreeSet<PathBuf>,
     /// Cargo's and rustc's warnings, unless they were shown.
     pub diagnostics: String,
     pub inputs: Inputs,
-}
-
-/// What the user might change that would change the PTX.
-#[derive(Debug, Default)]
-pub(crate) struct Inputs {
-    pub files: BTreeSet<PathBuf>,
-    pub variables: BTreeSet<String>,
 }
 
 impl KernelCrate {
@@ -115,8 +112,11 @@ impl KernelCrate {
             command.env_remove(name);
         }
         command.env("CARGO_BUILD_BUILD_DIR", &self.target_dir).env("CARGO_INCREMENTAL", "0");
-        command.env("CARGO_PROFILE_RELEASE_LTO", "false").env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
-        command.env("RUSTC_BOOTSTRAP", "1").env(marker::TARGET_VARIABLE, target.to_string());
+        command.env("CARGO_BUILD_DEP_INFO_BASEDIR", &self.target_dir);
+        command.env("CARGO_PROFILE_RELEASE_LTO", "false").env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "3");
+        command.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).env(marker::TARGET_VARIABLE, target.to_string());
+        // Only rustc is to take unstable features. Cargo would act on `[unstable] build-std`, and bring a second `core`.
+        command.env_remove("RUSTC_BOOTSTRAP").args(["--config", "env.RUSTC_BOOTSTRAP='1'"]);
         command
     }
 
@@ -128,66 +128,68 @@ impl KernelCrate {
         let failure = format!("`{}` doesn't compile for {target}", self.name);
         let printed = tools::run(&mut command, &failure).map_err(|error| explain(error, &failure))?;
 
-        let artifacts: Vec<Artifact> = Message::parse_stream(printed.stdout.as_bytes())
-            .filter_map(|message| match message {
-                Ok(Message::CompilerArtifact(artifact)) => Some(artifact),
-                _ => None,
-            })
-            .collect();
-        // Cargo names the rlib by a link that every target shares, but the rmeta by its own name, beside the real rlib.
+        let (mut artifacts, mut scripts) = (Vec::new(), Vec::new());
+        for message in Message::parse_stream(printed.stdout.as_bytes()).flatten() {
+            match message {
+                Message::CompilerArtifact(artifact) => artifacts.push(artifact),
+                Message::BuildScriptExecuted(script) => scripts.push(script),
+                _ => {}
+            }
+        }
+        artifacts.iter().try_for_each(check_runtime_version)?;
         let library = artifacts.iter().rfind(|artifact| artifact.manifest_path == self.manifest);
-        let Some((link, rmeta)) = library.and_then(|library| file(library, "rlib").zip(file(library, "rmeta"))) else {
+        let Some((library, rlib)) = library.and_then(|library| Some((library, file(library, "rlib")?))) else {
             return Err(Error::new(format!("cargo built no library for `{}`", self.name)));
         };
-        Ok(Library {
-            rlib: rmeta.with_extension("rlib"),
-            search_paths: [rmeta.with_file_name(""), self.target_dir.join("release/deps")],
-            diagnostics: printed.stderr,
-            inputs: self.inputs(&link.with_extension("d"), &artifacts)?,
-        })
-    }
 
-    fn inputs(&self, dep_info: &Path, artifacts: &[Artifact]) -> Result<Inputs> {
         let mut inputs = Inputs::default();
-        inputs.files.extend(prerequisites(&files::read(dep_info)?).map(|file| self.folder.join(file)));
-        inputs.files.extend(["Cargo.toml", "Cargo.lock"].map(|name| self.workspace.join(name)));
-        for artifact in artifacts.iter().filter(|artifact| artifact.package_id.repr.starts_with("path+")) {
-            inputs.files.insert(artifact.manifest_path.clone().into());
-            inputs.variables.extend(file(artifact, "rmeta").iter().flat_map(|rmeta| variables_read(rmeta)));
+        inputs.add_rule(&rlib.with_extension("d"), &self.target_dir)?;
+        artifacts.iter().for_each(|artifact| inputs.add_crate(artifact));
+        for script in &scripts {
+            let program = artifacts.iter().find(|artifact| artifact.package_id == script.package_id);
+            program.into_iter().for_each(|program| inputs.add_script(script, program));
         }
+        inputs.files.extend(["Cargo.toml", "Cargo.lock"].map(|name| self.workspace.join(name)));
+        inputs.files.extend(cargo_config2::Walk::new(&self.folder));
+        inputs.variables.extend(KEPT_VARIABLES.map(String::from));
         // Generated files follow from the others, and a missing file would count as always changed.
         inputs.files.retain(|file| file.exists() && !file.starts_with(&self.target_dir));
-        Ok(inputs)
+
+        let products = artifacts.iter().filter(|it| !it.target.is_custom_build()).flat_map(|it| &it.filenames);
+        Ok(Library {
+            files: [Some(rlib), file(library, "rmeta")].into_iter().flatten().map(PathBuf::from).collect(),
+            search_paths: products.filter_map(|product| Some(product.parent()?.into())).collect(),
+            diagnostics: printed.stderr,
+            inputs,
+        })
     }
 }
 
-fn is_outer(variable: &str) -> bool {
-    OUTER_VARIABLES.iter().any(|start| variable.starts_with(start))
+/// Whether an outer cargo sets `variable` to describe its own build.
+pub(crate) fn is_outer(variable: &str) -> bool {
+    OUTER_VARIABLES.iter().any(|start| variable.starts_with(start)) && !KEPT_VARIABLES.contains(&variable)
 }
 
-fn file<'a>(artifact: &'a Artifact, extension: &str) -> Option<&'a Path> {
+pub(crate) fn file<'a>(artifact: &'a Artifact, extension: &str) -> Option<&'a Path> {
     artifact.filenames.iter().find(|file| file.extension() == Some(extension)).map(|file| file.as_std_path())
 }
 
-/// The files on the right of a Makefile rule.
-fn prerequisites(rule: &str) -> impl Iterator<Item = String> {
-    let words = rule.replace("\\ ", "\0");
-    words.split_whitespace().skip(1).map(|word| word.replace('\0', " ")).collect::<Vec<_>>().into_iter()
-}
-
-/// The variables that a crate reads with `env!`, which rustc lists in `NAME.d` beside `libNAME.rmeta`.
-fn variables_read(rmeta: &Path) -> Vec<String> {
-    let stem = rmeta.file_stem().unwrap_or_default().to_string_lossy();
-    let dep_info = rmeta.with_file_name(format!("{}.d", stem.strip_prefix("lib").unwrap_or(&stem)));
-    let text = files::read(&dep_info).unwrap_or_default();
-    let names = text.lines().filter_map(|line| line.strip_prefix("# env-dep:")?.split('=').next());
-    names.filter(|name| !is_outer(name)).map(String::from).collect()
+/// ptx-runtime's macros leave markers that only ptx-build of the same minor version reads.
+fn check_runtime_version(artifact: &Artifact) -> Result<()> {
+    const OURS: &str = env!("CARGO_PKG_VERSION");
+    let theirs = artifact.package_id.repr.rsplit(['#', '@']).next().unwrap_or_default();
+    if artifact.target.name != "ptx_runtime" || theirs.split('.').take(2).eq(OURS.split('.').take(2)) {
+        return Ok(());
+    }
+    Err(Error::new(format!(
+        "ptx-build {OURS} can't build kernels that use ptx-runtime {theirs}; update the older of the two"
+    )))
 }
 
 /// Adds what to do, where the tool's own advice is missing or wrong for a kernel.
 fn explain(error: Error, failure: &str) -> Error {
     let advice = if error.diagnostics().contains("can't find crate for `std`") {
-        "a GPU has only `core`, so the crate and all its dependencies must be `#![no_std]`"
+        "a GPU has only `core` and `alloc`, so the crate and all its dependencies must be `#![no_std]`"
     } else if error.diagnostics().contains("offline") && !error.diagnostics().contains("could not compile") {
         "this build may not download; run `cargo fetch` in the kernel crate first"
     } else {

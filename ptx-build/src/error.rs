@@ -12,8 +12,8 @@ pub struct Error {
 }
 
 impl Error {
-    pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), diagnostics: String::new() }
+    pub(crate) fn new(message: impl fmt::Display) -> Self {
+        Self { message: message.to_string(), diagnostics: String::new() }
     }
 
     /// For `map_err`: "can't `verb` `path`: cause".
@@ -23,6 +23,11 @@ impl Error {
 
     pub(crate) fn with_diagnostics(self, diagnostics: impl Into<String>) -> Self {
         Self { diagnostics: diagnostics.into(), ..self }
+    }
+
+    /// The message, and the diagnostics.
+    pub(crate) fn into_parts(self) -> (String, String) {
+        (self.message, self.diagnostics)
     }
 
     /// What the failing tool printed, such as rustc's errors. It is empty if no tool failed, or if it was shown already.

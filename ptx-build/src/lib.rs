@@ -19,17 +19,23 @@ mod build;
 mod cargo;
 mod error;
 mod files;
+mod flags;
+mod inputs;
 mod link;
-mod markers;
 mod module;
+mod output;
 mod ptxas;
-mod rustc;
 mod sass;
 mod script;
+mod stage;
+mod sysroot;
+mod toolchain;
 mod tools;
+mod version;
 
-pub use build::{Build, Output};
+pub use build::Build;
 pub use error::Error;
+pub use output::Output;
 
 /// What `cargo-ptx` and this project's tests share with the library. It may change in any release.
 #[doc(hidden)]

@@ -13,8 +13,6 @@ pub struct Function<'a> {
     pub body: &'a str,
     /// Where in the module it is, from its header to its closing brace.
     pub span: Range<usize>,
-    /// Where in the module its opening brace is.
-    pub opening: usize,
 }
 
 /// The names, directives and numbers in `text`.
@@ -30,11 +28,6 @@ fn without_comment(line: &str) -> &str {
 fn declared_name(line: &str) -> Option<&str> {
     let after_result = line.split_once("func_retval0").map_or(line, |(_, rest)| rest);
     words(after_result).find(|word| !word.starts_with(|c: char| c == '.' || c.is_ascii_digit()))
-}
-
-/// The symbols that the module leaves for something else to define. Dynamic shared memory is not one.
-pub(crate) fn undefined(ptx: &str) -> impl Iterator<Item = &str> {
-    ptx.lines().filter(|line| line.starts_with(".extern ") && !line.contains(".shared")).filter_map(declared_name)
 }
 
 /// The functions that the module defines, in order.
@@ -63,7 +56,6 @@ pub fn functions(ptx: &str) -> Vec<Function<'_>> {
                     is_kernel,
                     body: &ptx[opening + 1..closing],
                     span: first..closing + 1,
-                    opening,
                 });
                 (header, depth) = (None, 0);
             } else {
@@ -91,10 +83,5 @@ mod tests {
         let found: Vec<_> = functions(MODULE).iter().map(|f| (f.name, f.is_kernel, f.body.trim())).collect();
         let body = "{ // }\nmov.b64 %rd1, {%r1, %r2};\n}\n\texit;";
         assert_eq!(found, [("helper", false, "ret;"), ("first", true, body)]);
-    }
-
-    #[test]
-    fn finds_undefined_functions_and_variables() {
-        assert_eq!(undefined(MODULE).collect::<Vec<_>>(), ["wide", "TABLE"]);
     }
 }

@@ -7,6 +7,7 @@ use std::process::Command;
 
 use ptx_isa::Version;
 
+use crate::build::Progress;
 use crate::error::{Error, Result};
 use crate::tools::CudaTool;
 use crate::{files, module, tools};
@@ -63,10 +64,22 @@ pub fn assemble(ptx: &str) -> Result<Assembly> {
     })
 }
 
-/// The newest PTX version that `ptxas` takes, if it can say.
+/// [`assemble`], with the result kept in the file `memo` for as long as the PTX and the assembler stay the same.
+pub(crate) fn assemble_once(ptx: &str, assembler: &Path, memo: &Path, progress: Progress) -> Result<Assembly> {
+    let both = files::remembered(memo, (ptx, assembler, files::modified(assembler)), || {
+        progress.report("Checking", &format!("the PTX with {}", assembler.display()));
+        assemble(ptx).map(|Assembly { cubin, log }| [log.as_bytes(), &[0], &cubin].concat())
+    })?;
+    let mut parts = both.splitn(2, |&byte| byte == 0);
+    let log = String::from_utf8_lossy(parts.next().unwrap_or_default()).into();
+    Ok(Assembly { cubin: parts.next().unwrap_or_default().to_vec(), log })
+}
+
+/// The newest PTX version that `ptxas` takes. Only recent ones can list theirs, but each names it when refusing another.
 pub(crate) fn newest_version(ptxas: &Path) -> Option<Version> {
-    let printed = tools::run(Command::new(ptxas).arg("--list-version"), "").ok()?;
-    printed.stdout.split_whitespace().filter_map(|version| version.parse().ok()).max()
+    let mut command = Command::new(ptxas);
+    let refusal = tools::run(command.args(["--input-as-string", ".version 99.9\n.target sm_75"]), "").err()?;
+    refusal.diagnostics().split_once("current version is '")?.1.split('\'').next()?.parse().ok()
 }
 
 /// Puts the PTX, and the function that it is in, under each message that has a line number.
@@ -108,8 +121,8 @@ fn resources(log: &str) -> BTreeMap<String, Resources> {
 }
 
 /// What in ptxas's log will cost speed or may be wrong. It files some of the worst of that under "info", with a
-/// code from C7500 up.
-pub(crate) fn warnings(log: &str) -> Vec<String> {
+/// code from C7500 up. `frames` has the source line to blame for each kernel's stack frame.
+pub(crate) fn warnings(log: &str, frames: &BTreeMap<String, String>) -> Vec<String> {
     let mut warnings = Vec::new();
     for (kernel, Resources { registers, stack, spill_stores, spill_loads, .. }) in resources(log) {
         if spill_stores + spill_loads > 0 {
@@ -118,9 +131,10 @@ pub(crate) fn warnings(log: &str) -> Vec<String> {
                  with {registers} registers); keep fewer values alive, or lower `max_threads` or `min_blocks`"
             ));
         } else if stack > 0 {
+            let place = frames.get(&kernel).map(|line| format!(", for a variable used at {line}")).unwrap_or_default();
             warnings.push(format!(
-                "kernel `{kernel}` has a stack frame of {stack} bytes in local memory; the usual causes are an array \
-                 with an index that is not constant, and a reference passed to a function that is not inlined"
+                "kernel `{kernel}` has a stack frame of {stack} bytes in local memory{place}; the usual causes are an \
+                 array with an index that is not constant, and a reference passed to a function that is not inlined"
             ));
         }
     }

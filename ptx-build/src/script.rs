@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use crate::build::Build;
 use crate::error::{Error, Result};
-use crate::rustc::TRIPLE;
+use crate::toolchain::TRIPLE;
 use crate::tools;
 
 impl Build {
-    /// Builds the crate from a build script, into the file `name` in `OUT_DIR`.
+    /// Builds the crate from a build script, into the file `name` in `OUT_DIR`, as [`Output::write`](crate::Output::write)
+    /// does. If the crate is the script's own package, it has the features that the package is being built with.
     ///
     /// It passes warnings on to cargo, tells cargo when to run the script again, and never downloads. If the build
     /// fails, it prints why and ends the process.
@@ -29,7 +30,8 @@ impl Build {
             return Ok(());
         }
         let target_dir = self.target_dir.clone().unwrap_or_else(|| shared_target_dir(&out_dir));
-        let output = self.clone().offline(true).target_dir(target_dir).run()?;
+        self.check_output(name)?;
+        let output = self.clone().with_own_features().offline(true).target_dir(target_dir).run()?;
 
         for line in output.diagnostics().lines().chain(output.warnings().iter().flat_map(|warning| warning.lines())) {
             println!("cargo::warning={line}");
@@ -42,6 +44,21 @@ impl Build {
             println!("cargo::rerun-if-env-changed={variable}");
         }
         output.write(out_dir.join(name))
+    }
+
+    /// Host and kernels in one package must agree on its features, unless the script has turned the defaults off.
+    fn with_own_features(self) -> Self {
+        let variable = |name: &str| env::var(name).unwrap_or_default();
+        let is_here = |path: &Path| {
+            ["", "Cargo.toml"].iter().any(|file| {
+                path.canonicalize().ok() == Path::new(&variable("CARGO_MANIFEST_DIR")).join(file).canonicalize().ok()
+            })
+        };
+        let is_own = self.package.as_ref().map_or(is_here(&self.path), |name| *name == variable("CARGO_PKG_NAME"));
+        if !is_own || !self.default_features {
+            return self;
+        }
+        self.default_features(false).features(variable("CARGO_CFG_FEATURE").split(',').filter(|name| !name.is_empty()))
     }
 }
 

@@ -44,22 +44,36 @@ pub enum CudaTool {
     Nvdisasm,
     /// The reader of fat binaries.
     Cuobjdump,
+    /// The writer of fat binaries.
+    Fatbinary,
 }
 
 impl CudaTool {
     /// Looks in the installed toolkits, then in the cache. The error names a command that installs the tool.
     pub fn find(self) -> Result<PathBuf> {
         let name = format!("{self:?}").to_lowercase();
-        let cached = cache_dir()?.join("cuda");
-        let named = TOOLKIT_VARIABLES.into_iter().filter_map(variable).map(|toolkit| toolkit.join("bin"));
-        let on_path = env::var_os("PATH").unwrap_or_default();
-        let mut folders =
-            named.chain(env::split_paths(&on_path)).chain(["/usr/local/cuda/bin".into(), cached.join("bin")]);
-        folders.find_map(|folder| which::which(folder.join(&name)).ok()).ok_or_else(|| {
-            let install = conda_command(&cached, "cuda-version=13.0 cuda-nvcc-tools cuda-nvdisasm cuda-cuobjdump");
-            Error::new(format!("`{name}` is not installed; set CUDA_PATH to a CUDA toolkit, or run `{install}`"))
-        })
+        find_in_toolkits(&name, |programs| which::which(programs.join(&name)).ok())
     }
+}
+
+/// CUDA's mathematical functions, as LLVM bitcode.
+pub(crate) fn libdevice() -> Result<PathBuf> {
+    // The second is where Debian has it.
+    let places = ["../nvvm/libdevice/libdevice.10.bc", "../lib/nvidia-cuda-toolkit/libdevice/libdevice.10.bc"];
+    find_in_toolkits("libdevice", |programs| places.iter().map(|it| programs.join(it)).find(|file| file.is_file()))
+}
+
+/// Calls `find` with the folder of programs of each toolkit, until it finds the part called `name`.
+fn find_in_toolkits(name: &str, find: impl Fn(&Path) -> Option<PathBuf>) -> Result<PathBuf> {
+    let cached = cache_dir()?.join("cuda");
+    let named = TOOLKIT_VARIABLES.into_iter().filter_map(variable).map(|toolkit| toolkit.join("bin"));
+    let on_path = env::var_os("PATH").unwrap_or_default();
+    let mut folders = named.chain(env::split_paths(&on_path)).chain(["/usr/local/cuda/bin".into(), cached.join("bin")]);
+    folders.find_map(|folder| find(&folder)).ok_or_else(|| {
+        let packages = "cuda-version=13.0 cuda-nvcc-tools cuda-nvvm-tools cuda-nvdisasm cuda-cuobjdump";
+        let install = conda_command(&cached, packages);
+        Error::new(format!("`{name}` is not installed; set CUDA_PATH to a CUDA toolkit, or run `{install}`"))
+    })
 }
 
 /// What a program that succeeded printed.

@@ -30,7 +30,7 @@ pub fn ptx_on_cpu(input: TokenStream) -> TokenStream {
 
 #[cfg(feature = "gpu")]
 #[allow(missing_docs, reason = "ptx-runtime documents it")]
-#[cfg_attr(unstable_allowed, allow_internal_unstable(abi_ptx, asm_experimental_arch))]
+#[cfg_attr(unstable_allowed, allow_internal_unstable(abi_ptx))]
 #[proc_macro_attribute]
 pub fn kernel_on_gpu(options: TokenStream, item: TokenStream) -> TokenStream {
     ptx_expand::kernel(options.into(), item.into(), gpu()).into()
@@ -46,10 +46,4 @@ pub fn kernel_on_cpu(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn kernels(items: TokenStream) -> TokenStream {
     ptx_expand::kernels(items.into()).into()
-}
-
-#[doc(hidden)]
-#[proc_macro]
-pub fn site(_: TokenStream) -> TokenStream {
-    ptx_expand::site().into()
 }

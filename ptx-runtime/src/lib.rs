@@ -18,7 +18,14 @@
 #![no_std]
 #![allow(clippy::needless_late_init, reason = "it takes a block that writes a variable for a plain assignment")]
 #![cfg_attr(target_arch = "nvptx64", feature(allow_internal_unstable, asm_experimental_arch), allow(internal_features))]
-#![cfg_attr(ptx_sm = "75", feature(link_llvm_intrinsics))]
+
+// From its version 0.2 on, ptx-build makes this check itself.
+#[cfg(all(ptx_sm = "75", not(ptx_build = "2"), not(rust_analyzer)))]
+compile_error!(concat!(
+    "ptx-runtime ",
+    env!("CARGO_PKG_VERSION"),
+    " can't be built by ptx-build 0.1; update ptx-build, or install the `cargo ptx` of the crate cargo-ptx"
+));
 
 #[doc(hidden)]
 #[path = "private/mod.rs"]
@@ -60,7 +67,11 @@ pub use half::{bf16, f16};
 /// |---|---|---|
 /// | `max_threads = 384` | `.maxntid` | the most threads that a block will have |
 /// | `min_blocks = 1` | `.minnctapersm` | how many blocks should fit on one multiprocessor |
+/// | `max_registers = 64` | `.maxnreg` | the most registers that a thread may have |
 /// | `cluster = (2, 1, 1)` | `.reqnctapercluster` | the blocks in a cluster; sm_90 and later |
+/// | `instances(fill_u8 = <u8, 16>, …)` | | for a generic function, an entry for each name |
+///
+/// A number may be any constant expression. A slice is two parameters, its pointer and its length.
 ///
 /// ```
 /// use ptx_runtime::{kernel, ptx};

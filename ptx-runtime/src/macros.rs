@@ -69,8 +69,7 @@ macro_rules! kernels {
 /// Reserves shared memory for a value of a type, and gives a [`SharedPtr`](crate::SharedPtr) to it.
 ///
 /// Each block has one copy, which starts uninitialised. Like a `static`, it belongs to the place where it is written:
-/// every call of the function gets the same memory, and so do instances of a generic function whose types have the
-/// same size and alignment.
+/// every call of the function gets the same memory. Each instance of a generic function has its own.
 ///
 /// ```
 /// use ptx_runtime::{SharedPtr, shared};
@@ -84,18 +83,6 @@ macro_rules! kernels {
 #[macro_export]
 macro_rules! shared {
     ($type:ty $(,)?) => {
-        $crate::__private::shared::<
-            $type,
-            {
-                let place = $crate::__private::concat!(
-                    $crate::__private::module_path!(),
-                    ":",
-                    $crate::__private::line!(),
-                    ":",
-                    $crate::__private::column!()
-                );
-                $crate::__private::site(place, $crate::__private::site!())
-            },
-        >()
+        $crate::__private::shared::<$type, _>(|| ())
     };
 }

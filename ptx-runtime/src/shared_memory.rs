@@ -57,10 +57,16 @@ impl<T> SharedPtr<T> {
         Self::from_addr(address as u32)
     }
 
-    /// The generic pointer to the same memory, by `cvta.shared`. Accesses through it are a little slower.
+    /// The generic pointer to the same memory, by `cvta.shared`. Where the compiler can follow it from here to an
+    /// access, that access is as fast as any to shared memory.
     #[inline(always)]
     pub fn to_generic(self) -> *mut T {
         let pointer: *mut T;
+        #[cfg(ptx_build = "2")]
+        {
+            pointer = crate::__private::shared_to_generic(self.address).cast();
+        }
+        #[cfg(not(ptx_build = "2"))]
         ptx! { cvta.shared.u64 pointer, u64::from(self.address); }
         pointer
     }

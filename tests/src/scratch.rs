@@ -1,6 +1,7 @@
 //! Building kernel crates, from the checkout or from source text.
 
 use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
 use std::{env, fs};
 
 use ptx_build::Build;
@@ -69,6 +70,22 @@ impl Scratch {
     #[track_caller]
     pub fn module(&self, arch: &str) -> Module {
         Module::build(&self.build(arch))
+    }
+
+    /// Compiles the crate with rustc alone, as another back end would see it: without ptx-build's `cfg`s and its stage.
+    /// It leaves `kernel.ll` and `kernel.ptx` in the crate's folder.
+    pub fn compile_without_ptx_build(&self) -> Output {
+        let mut flags = self.build("sm_75").rustc_flags().unwrap();
+        flags.retain(|flag| !flag.starts_with("--cfg=ptx_") && flag != "-Cno-prepopulate-passes");
+        flags.push("-Cdebuginfo=none".into());
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.current_dir(self.path()).args(["rustc", "--offline", "--release", "--target=nvptx64-nvidia-cuda"]);
+        cargo.args(["--config", "env.RUSTC_BOOTSTRAP='1'", "--target-dir"]).arg(target_dir());
+        cargo
+            .args(["--", "--emit=llvm-ir=kernel.ll,asm=kernel.ptx"])
+            .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
+        // As ptx-build has them, so that the macro isn't compiled again.
+        cargo.env("CARGO_INCREMENTAL", "0").env("CARGO_PROFILE_RELEASE_LTO", "false").output().unwrap()
     }
 
     /// Why the crate doesn't build, with the compiler's errors. It must fail.

@@ -52,10 +52,12 @@ fn a_constant_out_of_range_fails_on_the_operand() {
 
 #[test]
 fn kernel_options_become_directives() {
-    let source = "#[ptx_runtime::kernel(max_threads = 384, min_blocks = 1, cluster = (2, 1, 1))] pub fn k() {}";
+    let source = "#[ptx_runtime::kernel(max_threads = 384, min_blocks = 1, max_registers = 64, cluster = (2, 1, 1))] pub fn k() {}";
     let ptx = Scratch::new("directives", source).module("sm_90").ptx;
     let header = ptx.split_once(".entry k").unwrap().1.split_once('{').unwrap().0;
-    for directive in [".maxntid 384", ".minnctapersm 1", ".reqnctapercluster 2, 1, 1", ".explicitcluster"] {
+    for directive in
+        [".maxntid 384", ".minnctapersm 1", ".maxnreg 64", ".reqnctapercluster 2, 1, 1", ".explicitcluster"]
+    {
         assert!(header.contains(directive), "{header}");
     }
 }

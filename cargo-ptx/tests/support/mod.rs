@@ -4,7 +4,7 @@
 
 use std::process::{Command, Output};
 
-use ptx_tests::{Scratch, target_dir};
+use ptx_tests::{Scratch, target_dir, workspace};
 
 /// Stores 7.
 pub const SEVEN: &str = "kernel!(seven(p: *mut u32) { *p = 7 });";
@@ -12,8 +12,8 @@ pub const SEVEN: &str = "kernel!(seven(p: *mut u32) { *p = 7 });";
 /// A crate with `asm!` and `kernel!(name(parameters) { body })`. `manifest` goes on from `[package]`.
 pub fn raw_crate(name: &str, source: &str, manifest: &str) -> Scratch {
     let prelude = r#"
-#![feature(abi_ptx, asm_experimental_arch)]
-#![allow(unused_features, unused_imports, unused_macros, unused_unsafe)]
+#![feature(abi_ptx, asm_experimental_arch, core_intrinsics)]
+#![allow(internal_features, unused_features, unused_imports, unused_macros, unused_unsafe)]
 use core::arch::{asm, global_asm};
 macro_rules! kernel {
     ($name:ident $parameters:tt $body:block) => {
@@ -23,6 +23,11 @@ macro_rules! kernel {
 }
 "#;
     Scratch::with_manifest(name, &format!("{prelude}{source}\n"), &format!("edition = '2024'\n{manifest}"))
+}
+
+/// The part of a manifest that adds ptx-runtime.
+pub fn with_runtime() -> String {
+    format!("[dependencies]\nptx-runtime.path = {:?}\n", workspace().join("ptx-runtime"))
 }
 
 /// `cargo ptx`, as cargo runs it.

@@ -45,10 +45,8 @@ pub(super) fn lower(private: &Private, block: &Block) -> TokenStream {
         }
     }
     let (text, options) = (template::text(block), options(block));
-    let converge = block.any(|effects| effects.convergent).then(|| ours!(#private::converge();));
     ours! {
         #declarations
-        #converge
         #private::block!(#text, #operands options(#options));
         #outputs
     }

@@ -10,8 +10,8 @@ pub fn pin<T: Scalar>(value: T) -> T {
     value
 }
 
-pub fn shared<T, const SITE: u64>() -> SharedPtr<T> {
-    SharedPtr::from_addr(ptx_model::shared(SITE, size_of::<T>(), super::shared_alignment::<T>()))
+pub fn shared<T, Site>(_: Site) -> SharedPtr<T> {
+    SharedPtr::from_addr(ptx_model::shared(super::site::<Site>(), size_of::<T>(), super::shared_alignment::<T>()))
 }
 
 pub fn dynamic_shared<T>() -> SharedPtr<T> {

@@ -20,22 +20,6 @@ macro_rules! __block {
     };
 }
 
-/// Keeps LLVM from duplicating the `asm!` that follows, or moving it under a branch.
-///
-/// rustc can't mark an `asm!` convergent. This intrinsic is, and protects its basic block; ptxas drops it as unused.
-/// Other back ends lack it, so it is there only under ptx-build.
-#[inline(always)]
-pub fn converge() {
-    #[cfg(ptx_sm = "75")]
-    {
-        unsafe extern "C" {
-            #[link_name = "llvm.nvvm.activemask"]
-            safe fn activemask() -> u32;
-        }
-        activemask();
-    }
-}
-
 #[inline(always)]
 pub fn pin<T: Scalar>(value: T) -> T {
     macro_rules! through {
@@ -53,41 +37,28 @@ pub fn pin<T: Scalar>(value: T) -> T {
     }
 }
 
-// A variable declared inside `asm!` would be duplicated by inlining, so ptx-build moves the declarations below to the
-// module's scope. The comment that asks for it is ptx-isa's `marker::MODULE_DECLARATION`.
+// ptx-build puts addresses in the place of these. ptx-isa's `marker` describes them.
+unsafe extern "C" {
+    safe fn __ptx_shared(site: u64, size: usize, alignment: usize) -> u32;
+    safe fn __ptx_dynamic_shared(alignment: usize) -> u32;
+    safe fn __ptx_shared_to_generic(address: u32) -> *mut u8;
+}
 
 #[inline(always)]
-pub fn shared<T, const SITE: u64>() -> SharedPtr<T> {
-    const { assert!(cfg!(ptx_sm = "75"), "`shared!` needs ptx-build; with cuda_std, use its `shared_array!`") };
-    let address;
-    // SAFETY: this only takes an address.
-    unsafe {
-        asm!(
-            "// ptx!: declare .shared .align {align} .b8 shared_{site}_{size}_{align}[{size}];",
-            "mov.u32 {address}, shared_{site}_{size}_{align};",
-            address = out(reg32) address,
-            site = const SITE,
-            size = const if size_of::<T>() == 0 { 1 } else { size_of::<T>() },
-            align = const super::shared_alignment::<T>(),
-            options(pure, nomem, nostack),
-        );
-    }
-    SharedPtr::from_addr(address)
+pub fn shared<T, Site>(_: Site) -> SharedPtr<T> {
+    const { assert!(cfg!(ptx_build = "2"), "`shared!` needs ptx-build; with cuda_std, use its `shared_array!`") };
+    SharedPtr::from_addr(__ptx_shared(super::site::<Site>(), size_of::<T>(), super::shared_alignment::<T>()))
 }
 
 #[inline(always)]
 pub fn dynamic_shared<T>() -> SharedPtr<T> {
-    const { assert!(cfg!(ptx_sm = "75"), "`dynamic_shared` needs ptx-build; with cuda_std, use its `dynamic_shared_mem`") };
-    let address;
-    // SAFETY: this only takes an address.
-    unsafe {
-        asm!(
-            "// ptx!: declare .extern .shared .align {align} .b8 dynamic_shared_{align}[];",
-            "mov.u32 {address}, dynamic_shared_{align};",
-            address = out(reg32) address,
-            align = const if align_of::<T>() < 16 { 16 } else { align_of::<T>() },
-            options(pure, nomem, nostack),
-        );
-    }
-    SharedPtr::from_addr(address)
+    const { assert!(cfg!(ptx_build = "2"), "`dynamic_shared` needs ptx-build; with cuda_std, use its `dynamic_shared_mem`") };
+    SharedPtr::from_addr(__ptx_dynamic_shared(align_of::<T>().max(16)))
+}
+
+/// The generic pointer for a shared address, in a form that the optimiser can see through.
+#[cfg(ptx_build = "2")]
+#[inline(always)]
+pub fn shared_to_generic(address: u32) -> *mut u8 {
+    __ptx_shared_to_generic(address)
 }

@@ -10,14 +10,15 @@ mod operand;
 mod port;
 mod slots;
 
+use core::hash::{Hash, Hasher};
+pub use core::panic;
 pub use core::primitive::{i128, u16, u32, u64, u128, usize};
-pub use core::{column, concat, line, module_path, panic};
 
 pub use constant::*;
 pub use machine::*;
 pub use operand::*;
 pub use port::*;
-pub use ptx_macro::{kernels, site};
+pub use ptx_macro::kernels;
 pub use slots::*;
 
 pub use crate::{__operand_trait as operand_trait, __unsafe_instruction as unsafe_instruction};
@@ -57,13 +58,28 @@ macro_rules! __unsafe_instruction {
 #[inline(always)]
 pub unsafe fn unsafe_instruction() {}
 
-/// Identifies a `shared!` among all crates, by the FNV-1a hash of its place and its number in its own crate.
-pub const fn site(place: &str, number: u64) -> u64 {
-    let (mut hash, mut rest) = (0xcbf2_9ce4_8422_2325_u64, place.as_bytes());
-    while let [byte, tail @ ..] = rest {
-        (hash, rest) = ((hash ^ *byte as u64).wrapping_mul(0x100_0000_01b3), tail);
+/// The number of a `shared!`, given the type of a closure that is written there. That type differs for each place, for
+/// each version of a crate, and for each instance of a generic function.
+#[inline(always)]
+fn site<Site>() -> u64 {
+    /// A type's identity is a hash already.
+    struct Bits(u64);
+
+    impl Hasher for Bits {
+        #[inline(always)]
+        fn write(&mut self, bytes: &[u8]) {
+            self.0 = bytes.iter().fold(self.0, |bits, &byte| bits.rotate_left(8) ^ u64::from(byte));
+        }
+
+        #[inline(always)]
+        fn finish(&self) -> u64 {
+            self.0
+        }
     }
-    hash ^ number
+
+    let mut bits = Bits(0);
+    typeid::of::<Site>().hash(&mut bits);
+    bits.finish()
 }
 
 /// The alignment that `shared!` gives a `T`: enough for the widest vector access that fits in it.

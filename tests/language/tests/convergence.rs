@@ -10,6 +10,7 @@ use fastrand::Rng;
 use ptx_tests::{Module, Scratch};
 
 const PRELUDE: &str = r#"
+#![feature(asm_experimental_arch)]
 #![allow(unused, unsafe_op_in_unsafe_fn)]
 use ptx_runtime::{kernel, ptx, thread};
 
@@ -20,6 +21,11 @@ macro_rules! outlined {
     ($($name:ident $id:literal)*) => { $(#[inline(never)] unsafe fn $name() { ptx! { bar.sync $id; } })* };
 }
 outlined!(outlined1 1 outlined2 2 outlined3 3);
+
+trait Step { unsafe fn go(&self, id: u32); }
+struct Barrier;
+impl Step for Barrier { unsafe fn go(&self, id: u32) { ptx! { bar.sync id; } } }
+unsafe fn wait(id: u32) { Barrier.go(id) }
 "#;
 
 struct Kernel {
@@ -54,11 +60,15 @@ fn divergent_work(random: &mut Rng, depth: u32) -> String {
     }
 }
 
-/// A collective that is the only one with `id`, and its mark. Raw `asm!` is the control.
-fn collective(random: &mut Rng, id: u32, raw: bool) -> (String, String) {
+/// A collective that is the only one with `id`, and its mark.
+fn collective(random: &mut Rng, id: u32) -> (String, String) {
     let (barrier, shuffle) = (format!("bar.sync {id};"), format!(", {id}, 31, -1;"));
-    match random.u32(..6) {
-        _ if raw => (format!("core::arch::asm!({barrier:?});"), barrier),
+    // An indirect call is marked by the number that it is passed.
+    let (number, passed) = (7700 + id, format!(" {};", 7700 + id));
+    match random.u32(..10) {
+        6 | 7 => (format!("core::arch::asm!({barrier:?});"), barrier),
+        8 => (format!("step.go({number});"), passed),
+        9 => (format!("pointer({number});"), passed),
         0 => (format!("ptx! {{ {barrier} }}"), barrier),
         1 => (format!("inlined::<{id}>();"), barrier),
         2 => (format!("outlined{id}();"), format!("outlined{id}")),
@@ -71,14 +81,15 @@ fn collective(random: &mut Rng, id: u32, raw: bool) -> (String, String) {
     }
 }
 
-fn kernel(seed: u64, raw: bool) -> Kernel {
+fn kernel(seed: u64) -> Kernel {
     let random = &mut Rng::with_seed(seed);
     let mut source = format!(
-        "#[kernel] unsafe fn k{seed}(p: *mut u32, n: u32) {{ let t = thread::thread_idx_x(); let (mut v, mut flag) = (t, t > 7);\n"
+        "#[kernel] unsafe fn k{seed}(p: *mut u32, n: u32) {{ let t = thread::thread_idx_x(); let (mut v, mut flag) = (t, t > 7);
+         let (step, pointer) = core::hint::black_box((&Barrier as &dyn Step, wait as unsafe fn(u32)));\n"
     );
     let mut marks = Vec::new();
     for id in 1..=random.u32(1..4) {
-        let (call, mark) = collective(random, id, raw);
+        let (call, mark) = collective(random, id);
         let step = format!("{} {call} {}", divergent_work(random, 0), divergent_work(random, 0));
         // A condition that doesn't change in a loop tempts LLVM to make a copy of the loop for each outcome.
         match random.u32(..4) {
@@ -113,13 +124,11 @@ fn dominates(lines: &[&str], mark: usize, is_goal: impl Fn(usize) -> bool) -> bo
     true
 }
 
-/// The source of each of `count` kernels in which a collective was duplicated or moved.
-fn broken_kernels(name: &str, count: u64, raw: bool) -> Vec<String> {
-    let kernels: Vec<Kernel> = (0..count).map(|seed| kernel(seed, raw)).collect();
-    let feature = if raw { "#![feature(asm_experimental_arch)]" } else { "" };
-    let source: String =
-        [feature, PRELUDE].into_iter().chain(kernels.iter().map(|kernel| kernel.source.as_str())).collect();
-    let module: Module = Scratch::new(name, &source).module("sm_90");
+/// The source of each of 300 kernels in which `build` duplicates or moves a collective.
+fn broken_kernels(name: &str, build: fn(&Scratch) -> Module) -> Vec<String> {
+    let kernels: Vec<Kernel> = (0..300).map(kernel).collect();
+    let source: String = [PRELUDE].into_iter().chain(kernels.iter().map(|kernel| kernel.source.as_str())).collect();
+    let module = build(&Scratch::new(name, &source));
     let is_broken = |seed: usize, kernel: &Kernel| {
         let lines: Vec<&str> = module.entry(&format!("k{seed}")).lines().map(str::trim).collect();
         kernel.marks.iter().any(|mark| {
@@ -139,14 +148,18 @@ fn broken_kernels(name: &str, count: u64, raw: bool) -> Vec<String> {
 
 #[test]
 fn collectives_stay_where_they_are_written() {
-    let broken = broken_kernels("convergence", 300, false);
+    let broken = broken_kernels("convergence", |scratch| scratch.module("sm_90"));
     assert!(broken.is_empty(), "{} kernels are broken, first:\n{}", broken.len(), broken[0]);
 }
 
 /// Shows that the generator finds what it looks for.
 #[test]
-fn raw_asm_does_not() {
-    let broken = broken_kernels("divergence", 300, true);
+fn with_rustc_alone_they_do_not() {
+    let broken = broken_kernels("divergence", |scratch| {
+        let output = scratch.compile_without_ptx_build();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        Module::new(std::fs::read_to_string(scratch.path().join("kernel.ptx")).unwrap())
+    });
     println!("{} of 300 kernels are broken", broken.len());
     assert!(!broken.is_empty());
 }

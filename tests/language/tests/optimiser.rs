@@ -137,11 +137,6 @@ fn active_masks_stay_in_their_branches() {
 }
 
 #[test]
-fn convergence_costs_no_machine_code() {
-    assert_eq!(MODULE.sass("shuffle").count("VOTE"), 0, "{}", MODULE.sass("shuffle"));
-}
-
-#[test]
 fn loads_are_repeated_after_a_wait_or_a_store() {
     assert_eq!(count("wait", "ld.global"), 2);
     assert_eq!(count("load_after_store", "ld.u32"), 2);

@@ -1,15 +1,4 @@
-//! The crate that ptx-build links a kernel crate into. It is not a module: rustc compiles it for the GPU.
-
-#![no_std]
-#![feature(core_intrinsics)]
-
-extern crate kernels;
-
-#[cfg(panic = "immediate-abort")]
-#[panic_handler]
-fn panic(_: &core::panic::PanicInfo) -> ! {
-    core::intrinsics::abort()
-}
+//! The comparisons of memory that `core` calls. A crate's own take their place.
 
 /// It goes by words where it can, so that `==` on an array of limbs unrolls, and leaves them in registers.
 #[inline(always)]
@@ -31,14 +20,14 @@ unsafe fn compare(left: *const u8, right: *const u8, length: usize) -> i32 {
     0
 }
 
-#[cfg(memcmp)]
 #[unsafe(no_mangle)]
+#[linkage = "weak"]
 unsafe extern "C" fn memcmp(left: *const u8, right: *const u8, length: usize) -> i32 {
     unsafe { compare(left, right, length) }
 }
 
-#[cfg(bcmp)]
 #[unsafe(no_mangle)]
+#[linkage = "weak"]
 unsafe extern "C" fn bcmp(left: *const u8, right: *const u8, length: usize) -> i32 {
     unsafe { compare(left, right, length) }
 }

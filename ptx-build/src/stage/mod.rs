@@ -1,0 +1,121 @@
+//! The last stage of a build, from the crates' unoptimised bitcode to PTX, with the LLVM of the user's toolchain.
+//!
+//! rustc knows nothing of what makes a GPU different, and LLVM's back end for it gets some of Rust wrong. So rustc
+//! leaves the optimising to this stage, which tells LLVM what it must know beforehand and repairs the rest. Each file
+//! here is one such step, and [`finish`] is their order.
+
+mod address_spaces;
+mod atomics;
+mod convergence;
+mod copies;
+mod frames;
+mod kernels;
+mod library_calls;
+mod link;
+mod llvm;
+mod parameters;
+mod pointers;
+mod process;
+mod shared;
+mod shifts;
+mod signs;
+mod snippets;
+mod statics;
+mod unroll;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use ptx_isa::{Target, Version};
+use serde::{Deserialize, Serialize};
+
+use self::link::Libraries;
+use self::llvm::{Machine, Module};
+pub(crate) use self::process::run;
+use crate::error::{Error, Result};
+use crate::version::Need;
+
+/// What the stage is asked to do.
+#[derive(Hash, Serialize, Deserialize)]
+pub(crate) struct Job {
+    pub llvm: crate::toolchain::Llvm,
+    /// A static library of every crate's bitcode.
+    pub archive: PathBuf,
+    /// CUDA's mathematical functions, if they are installed.
+    pub libdevice: Option<PathBuf>,
+    /// The target, or the nearest that LLVM knows.
+    pub cpu: String,
+    /// The kernels to keep, by name or by path. With none, all are kept.
+    pub kernels: Vec<String>,
+    pub line_info: bool,
+}
+
+/// What the stage gives back.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Outcome {
+    /// The module, with the version and target that LLVM gave it.
+    pub ptx: String,
+    pub needs: Vec<Need>,
+    /// For each kernel that keeps a variable on the stack, the source line that is to blame.
+    pub frames: BTreeMap<String, String>,
+}
+
+fn finish(job: &Job) -> Result<Outcome> {
+    let cpu: Target = job.cpu.parse().map_err(Error::new)?;
+    llvm::set_options(&["-nvvm-reflect-add=__CUDA_PREC_SQRT=1"]);
+    let optimiser = machine(cpu, &[])?;
+
+    let (module, libraries) = link::crates(job)?;
+    kernels::define(&module, &job.kernels)?;
+    libraries.supply(&module)?;
+    optimise(&module, &optimiser, &libraries)?;
+    legalise(&module, &optimiser)?;
+    link::check_resolved(&module)?;
+
+    let needs = [parameters::needs(&module)?, statics::needs(&module)?].concat();
+    let frames = frames::blame(&module);
+    if !job.line_info {
+        module.strip_source_lines();
+    }
+    module.verify()?;
+    Ok(Outcome { ptx: machine(cpu, &needs)?.emit(&module)?, needs, frames })
+}
+
+/// Optimises in two rounds. Between them, calls are inlined and constants known, but no loop is yet reshaped.
+fn optimise(module: &Module, machine: &Machine, libraries: &Libraries) -> Result<()> {
+    machine.run(module, "globaldce")?;
+    convergence::mark(module);
+    shared::describe_markers(module);
+    machine.run(module, "thinlto-pre-link<O3>")?;
+
+    shared::define_variables(module)?;
+    library_calls::insert(module)?;
+    libraries.supply(module)?;
+    unroll::mark_loops_over_arrays(module);
+    machine.run(module, "default<O3>")
+}
+
+/// Rewrites what the back end would get wrong, or make slow. The optimiser would undo much of this, so it comes last.
+fn legalise(module: &Module, machine: &Machine) -> Result<()> {
+    if copies::expand(module)? {
+        machine.run(module, "always-inline,function(sroa,instcombine<no-verify-fixpoint>,simplifycfg)")?;
+    }
+    address_spaces::mark_global(module);
+    machine.run(module, "function(infer-address-spaces)")?;
+    atomics::lower(module)?;
+    signs::keep_nan_bits(module)?;
+    shifts::allow_wrap(module);
+    machine.run(module, "always-inline,globaldce")
+}
+
+/// LLVM uses nothing newer than the version that it is given, so it gets the lowest that will do.
+fn machine(cpu: Target, needs: &[Need]) -> Result<Machine> {
+    let newer = needs.iter().map(Need::version).filter(|version| *version > cpu.version()).max();
+    let features = newer.map(|Version { major, minor }| format!("+ptx{major}{minor}"));
+    Machine::new(&cpu.to_string(), &features.unwrap_or_default())
+}
+
+/// A symbol as Rust writes it.
+fn demangled(symbol: &str) -> String {
+    format!("{:#}", rustc_demangle::demangle(symbol))
+}

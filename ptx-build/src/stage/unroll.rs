@@ -1,0 +1,59 @@
+//! Unrolling the loops that keep an array out of registers.
+//!
+//! Registers can't be indexed, so an array stays in slow local memory until each of its indices is a constant. LLVM
+//! decides by the size of the code alone, and leaves a loop of two large steps as it is.
+
+use super::llvm::{Block, Module, Opcode, Value};
+use super::pointers;
+
+/// An array of more bytes than this can't fit in a thread's 255 registers.
+pub(super) const MOST_BYTES_IN_REGISTERS: u64 = 1024;
+
+pub(super) fn mark_loops_over_arrays(module: &Module) {
+    for array in module.instructions().into_iter().filter(|instruction| instruction.is(Opcode::Alloca)) {
+        if module.size_of(array.allocated_type()) <= MOST_BYTES_IN_REGISTERS && pointers::escapes(array).is_empty() {
+            for counter in counters(array).unwrap_or_default() {
+                // LLVM ignores this where the loop's length is not a constant.
+                latches(counter).for_each(|latch| latch.terminator().set_loop_property("llvm.loop.unroll.full"));
+            }
+        }
+    }
+}
+
+/// The phis that the addresses in `array` depend on. It gives nothing if they depend on more, such as on a load.
+fn counters(array: Value) -> Option<Vec<Value>> {
+    let mut counters = Vec::new();
+    for address in pointers::derived(array) {
+        for value in pointers::reachable(address, inputs) {
+            match value.opcode() {
+                Some(Opcode::Phi) if !counters.contains(&value) => counters.push(value),
+                Some(Opcode::Alloca) => {}
+                _ if value.is_constant() || !inputs(value).is_empty() => {}
+                _ => return None,
+            }
+        }
+    }
+    Some(counters)
+}
+
+/// The operands of an instruction that gives a constant when they are constants.
+fn inputs(value: Value) -> Vec<Value> {
+    use Opcode::{
+        Arithmetic, Call, Extract, IntegerCompare, IntegerResize, Offset, Phi, Select, ShiftLeft, ShiftRight,
+        SignedDivide, SignedRemainder, UnsignedDivide, UnsignedRemainder,
+    };
+    match value.opcode() {
+        Some(Call) if value.calls_named("llvm.") => value.arguments(),
+        Some(
+            Arithmetic | ShiftLeft | ShiftRight | UnsignedDivide | SignedDivide | UnsignedRemainder | SignedRemainder
+            | IntegerResize | IntegerCompare | Extract | Offset | Select | Phi,
+        ) => value.operands(),
+        _ => Vec::new(),
+    }
+}
+
+/// The blocks that give `phi` a value made from itself, and so end a step of its loop.
+fn latches(phi: Value) -> impl Iterator<Item = Block> {
+    let leads_back = move |value: Value| pointers::reachable(value, inputs).contains(&phi);
+    phi.incoming().into_iter().filter(move |(value, _)| leads_back(*value)).map(|(_, block)| block)
+}
