@@ -1,0 +1,12 @@
+//! Builds this crate's own kernels, for the GPU test.
+
+use ptx_build::Build;
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    if cfg!(feature = "gpu") {
+        Build::new(".", "sm_80").compile("kernels.ptx");
+        Build::new(".", "sm_90").kernels(["remainders"]).compile("remainders.cubin");
+        Build::new(".", "sm_80,sm_90").kernels(["remainders"]).compile("remainders.fatbin");
+    }
+}

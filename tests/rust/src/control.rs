@@ -1,0 +1,58 @@
+use core::hint::black_box;
+
+use ptx_runtime::{kernel, shared, thread, warp};
+
+trait Step {
+    fn go(&self);
+}
+
+struct Barrier;
+
+impl Step for Barrier {
+    fn go(&self) {
+        thread::sync_threads();
+    }
+}
+
+/// Even threads hand a number to odd ones of another warp, across `step`.
+#[inline(always)]
+unsafe fn hand_over(out: *mut u32, step: impl Fn()) {
+    let (index, tile) = (thread::thread_idx_x() as usize, shared!([u32; 64]));
+    let is_even = index.is_multiple_of(2);
+    unsafe {
+        if is_even {
+            tile.at(index).write(index as u32 + 100);
+        }
+        step();
+        if !is_even {
+            *out.add(index) = tile.at(63 - index).read();
+        }
+    }
+}
+
+#[kernel]
+pub unsafe fn barrier_through_dyn(out: *mut u32) {
+    let step: &dyn Step = black_box(&Barrier);
+    unsafe { hand_over(out, || step.go()) };
+}
+
+#[kernel]
+pub unsafe fn barrier_through_pointer(out: *mut u32) {
+    let step: fn() = black_box(|| Barrier.go());
+    unsafe { hand_over(out, step) };
+}
+
+#[kernel]
+#[allow(clippy::needless_range_loop, reason = "the indices are the point")]
+pub unsafe fn accumulators(steps: u32, data: *mut [[f32; 64]; 2]) {
+    let mut acc = [[0.0_f32; 64]; 2];
+    for step in 0..steps {
+        let x = (step + warp::lane_id() % 2) as f32;
+        for r in 0..2 {
+            for c in 0..64 {
+                acc[r][c] = acc[r][c] * x + unsafe { warp::warp_shuffle_idx(u32::MAX, x + r as f32, c as u32, 32).0 };
+            }
+        }
+    }
+    unsafe { *data.add(crate::index()) = acc };
+}

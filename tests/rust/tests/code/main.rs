@@ -1,0 +1,170 @@
+//! What the kernels become, read from their PTX and machine code. It needs no GPU.
+
+use std::sync::LazyLock;
+
+use ptx_runtime::cpu;
+use ptx_rust_tests::shared;
+use ptx_tests::{Module, Scratch, build};
+
+static MODULE: LazyLock<Module> = LazyLock::new(|| Module::build(&build("tests/rust", "sm_90a")));
+
+#[track_caller]
+fn assert_counts(kernel: &str, counts: &[(&str, usize)]) {
+    let sass = MODULE.sass(kernel);
+    let found: Vec<_> = counts.iter().map(|&(pattern, _)| (pattern, sass.count(pattern))).collect();
+    assert_eq!(found, counts, "{sass}");
+}
+
+#[track_caller]
+fn assert_ptx(kernel: &str, present: &[&str], absent: &[&str]) {
+    let ptx = MODULE.entry(kernel);
+    assert!(present.iter().all(|it| ptx.contains(it)) && !absent.iter().any(|it| ptx.contains(it)), "{ptx}");
+}
+
+/// The text from a kernel's name to its body.
+fn header(kernel: &str) -> &'static str {
+    MODULE.ptx.split_once(&format!(".entry {kernel}(")).unwrap().1.split_once('{').unwrap().0
+}
+
+#[test]
+fn atomics_keep_their_ordering_and_scope() {
+    assert_ptx("swap_lock", &["atom.acquire.sys.global.exch", "atom.release.sys.global.exch"], &[]);
+    assert_ptx(
+        "ticket_lock",
+        &["atom.relaxed.sys.global.add", "ld.acquire.sys", "fence.sc.sys; atom.acq_rel.sys"],
+        &[],
+    );
+    assert_ptx("exchange_lock", &["atom.acquire.sys.global.cas", "st.release.sys"], &[]);
+    assert_ptx("byte_lock", &[".sys.global.cas", "fence."], &["atom.global", "atom.or", "atom.and"]);
+    assert_ptx("every_operation", &["atom.acq_rel.sys.shared.max.s64", "isspacep.local"], &["atom.local"]);
+}
+
+#[test]
+fn an_atomic_that_may_be_on_the_stack_is_tested_for_that() {
+    let function = MODULE.ptx.rsplit_once("add_through").unwrap().0;
+    let body = function.split(".func").find(|function| function.contains("add_through") && function.contains("atom."));
+    assert!(body.unwrap().contains("isspacep.local"));
+}
+
+#[test]
+fn arithmetic_avoids_the_instructions_that_are_wrong_for_it() {
+    assert_ptx("remainders", &[], &["cvt.rzi.f32.f32", "cvt.rzi.f64.f64"]);
+    assert_ptx("widened_shift", &[], &["mul.wide"]);
+    assert_ptx("nan_signs", &[], &["abs.f", "neg.f"]);
+    assert_counts("sign_in_arithmetic", &[("FMUL", 1), ("LOP3", 0), ("FADD", 0)]);
+}
+
+#[test]
+fn copies_are_as_wide_as_their_alignment() {
+    assert_counts("copy_struct", &[("LDG", 6), ("LDG.128", 6), ("STG", 6), ("STG.128", 6)]);
+    assert_counts("zero_array", &[("STG", 20), ("STG.64", 20)]);
+    let large = MODULE.sass("copy_large");
+    assert!(large.count("LDG") == large.count("LDG.128") && large.resources.stack == 0, "{large}");
+}
+
+#[test]
+fn pointers_from_the_host_are_global() {
+    assert_counts("scale", &[("LDG.CONSTANT", 1), ("STG", 1), ("LD", 0), ("ST", 0)]);
+    assert_counts("pointers_in_structs", &[("LD", 0), ("ST", 0), ("STG", 3), ("STL", 0)]);
+}
+
+#[test]
+fn parameters_are_laid_out_as_in_cuda() {
+    assert_eq!(header("scale").matches(".param").count(), 5, "{}", header("scale"));
+    assert!(header("aligned").contains(".align 64 .b8 aligned_param_1[128]"), "{}", header("aligned"));
+    assert_eq!(header("every_size").matches(".param").count(), 7, "{}", header("every_size"));
+    for kernel in ["aligned", "large", "every_size"] {
+        assert_counts(kernel, &[("STL", 0)]);
+    }
+    assert_eq!(build("tests/rust", "sm_90a").run().unwrap().diagnostics(), "");
+}
+
+#[test]
+fn options_are_constant_expressions() {
+    assert!(header("with_options").contains(".maxntid 128") && header("with_options").contains(".maxnreg 64"));
+    assert!(header("fill_f32").contains(".maxntid 256") && header("fill_u8").contains(".maxntid 64"));
+}
+
+#[test]
+fn only_what_needs_a_later_ptx_version_gets_one() {
+    for (kernel, version) in [("scale", "7.0"), ("packed_static", "7.1"), ("aligned", "7.7"), ("large", "8.1")] {
+        let module = Module::build(&build("tests/rust", "sm_80").kernels([kernel]));
+        assert_eq!(module.kernels(), [kernel]);
+        assert!(module.ptx.contains(&format!(".version {version}\n")), "{}", module.ptx);
+    }
+    let error = build("tests/rust", "sm_80").kernels(["large"]).ptx_version("8.0").run().unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "`large`, with 8008 bytes of parameters, needs PTX 8.1, but this build asks for PTX 8.0"
+    );
+}
+
+#[test]
+fn an_indirect_call_is_not_copied_into_branches() {
+    for kernel in ["barrier_through_dyn", "barrier_through_pointer"] {
+        assert_eq!(MODULE.entry(kernel).matches("\tcall ").count(), 1, "{}", MODULE.entry(kernel));
+    }
+}
+
+#[test]
+fn loops_over_an_array_are_unrolled() {
+    assert_eq!(MODULE.sass("accumulators").resources.stack, 0);
+}
+
+#[test]
+fn a_warning_about_a_frame_names_the_line() {
+    let line = include_str!("../../src/parameters.rs").lines().position(|line| line.contains("element(&own")).unwrap();
+    let warning = MODULE.warnings.iter().find(|warning| warning.contains("`changed`")).unwrap();
+    assert!(warning.contains(&format!("tests/rust/src/parameters.rs:{};", line + 1)), "{warning}");
+}
+
+#[test]
+fn each_shared_instance_has_a_buffer_on_both_machines() {
+    let (mut statics, mut dynamic) = ([0; 7], [0; 2]);
+    let pointers = (&raw mut statics, &raw mut dynamic);
+    cpu::launch(1, 1, || unsafe { shared::shared_addresses(pointers.0, pointers.1) });
+    shared::check_addresses(statics, dynamic);
+    assert_eq!(
+        MODULE.entry("shared_addresses").matches(".shared .align").count(),
+        5,
+        "{}",
+        MODULE.entry("shared_addresses")
+    );
+    assert_eq!(
+        MODULE.ptx.matches(".extern .shared .align 1024").count(),
+        MODULE.ptx.matches(".extern .shared").count()
+    );
+}
+
+#[test]
+fn two_versions_of_a_crate_have_a_buffer_each() {
+    let runtime = format!("ptx-runtime.path = {:?}", ptx_tests::workspace().join("ptx-runtime"));
+    let source =
+        "#[ptx_runtime::kernel] pub unsafe fn both() { unsafe { old::tile().write(1); new::tile().write(2) } }";
+    let dependencies =
+        "old = { path = '../tiles-1', package = 'tiles' }\nnew = { path = '../tiles-2', package = 'tiles' }";
+    let scratch = Scratch::with_manifest(
+        "two-versions",
+        source,
+        &format!("edition = '2024'\n[dependencies]\n{runtime}\n{dependencies}"),
+    );
+    for version in [1, 2] {
+        let manifest = format!(
+            "[workspace]\n[package]\nname = 'tiles'\nversion = '{version}.0.0'\nedition = '2024'\n[dependencies]\n{runtime}"
+        );
+        scratch.write(&format!("../tiles-{version}/Cargo.toml"), &manifest);
+        let library = "#![no_std] #[inline] pub fn tile() -> ptx_runtime::SharedPtr<u32> { ptx_runtime::shared!(u32) }";
+        scratch.write(&format!("../tiles-{version}/src/lib.rs"), library);
+    }
+    assert_eq!(scratch.module("sm_80").sass("both").resources.shared, 8);
+}
+
+#[test]
+fn what_a_gpu_cannot_hold_is_refused() {
+    let huge = Scratch::new("huge-parameter", "#[ptx_runtime::kernel] pub fn huge(_: [u8; 40_000]) {}").errors("sm_80");
+    assert!(huge.contains("the parameters of `huge` take 40000 bytes"), "{huge}");
+    let source = "pub struct Node(u32, &'static Node); static RING: Node = Node(1, &RING);
+        #[ptx_runtime::kernel] pub fn ring(out: &mut &'static Node) { *out = &RING }";
+    let ring = Scratch::new("ring", source).errors("sm_80");
+    assert!(ring.contains("the static `ring::RING` refers to itself"), "{ring}");
+}
