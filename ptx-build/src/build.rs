@@ -206,6 +206,7 @@ impl Build {
     ) -> Result<Vec<String>> {
         let mut all =
             [flags::from_user(&kernel_crate.folder, toolchain)?, flags::common(panics), flags::cfgs(target)].concat();
+        all.push(flags::KEEP_CALLS.into());
         all.push(format!("--sysroot={}", sysroot::find(toolchain, panics, self.progress)?.display()));
         all.extend(
             ["-Cdebug-assertions=on", "-Coverflow-checks=on"].map(String::from).into_iter().filter(|_| self.debug),

@@ -46,6 +46,9 @@ pub(crate) fn common(panics: Panics) -> Vec<String> {
     CODEGEN_FLAGS.into_iter().chain([panic]).map(String::from).collect()
 }
 
+/// rustc's inlining would hide the functions of `half` and `libm` that the stage has faster ones for.
+pub(crate) const KEEP_CALLS: &str = "-Zinline-mir=no";
+
 /// The `cfg`s by which code knows that we build it, and for what.
 pub(crate) fn cfgs(target: Target) -> Vec<String> {
     let quoted = |target: Target| format!("\"{}\"", target.short_name());

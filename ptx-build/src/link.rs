@@ -10,10 +10,11 @@ use crate::toolchain::Toolchain;
 use crate::{files, tools};
 
 /// The crate that is linked, with its root first.
-const ROOT_CRATE: [(&str, &str); 4] = [
+const ROOT_CRATE: [(&str, &str); 5] = [
     ("root.rs", include_str!("gpu/root.rs")),
     ("allocator.rs", include_str!("gpu/allocator.rs")),
     ("compare.rs", include_str!("gpu/compare.rs")),
+    ("exp.rs", include_str!("gpu/exp.rs")),
     ("panic.rs", include_str!("gpu/panic.rs")),
 ];
 

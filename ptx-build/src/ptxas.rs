@@ -9,6 +9,7 @@ use ptx_isa::Version;
 
 use crate::build::Progress;
 use crate::error::{Error, Result};
+use crate::stage::Frame;
 use crate::tools::CudaTool;
 use crate::{files, module, tools};
 
@@ -121,8 +122,8 @@ fn resources(log: &str) -> BTreeMap<String, Resources> {
 }
 
 /// What in ptxas's log will cost speed or may be wrong. It files some of the worst of that under "info", with a
-/// code from C7500 up. `frames` has the source line to blame for each kernel's stack frame.
-pub(crate) fn warnings(log: &str, frames: &BTreeMap<String, String>) -> Vec<String> {
+/// code from C7500 up. `frames` says why kernels have stack frames.
+pub(crate) fn warnings(log: &str, frames: &BTreeMap<String, Frame>) -> Vec<String> {
     let mut warnings = Vec::new();
     for (kernel, Resources { registers, stack, spill_stores, spill_loads, .. }) in resources(log) {
         if spill_stores + spill_loads > 0 {
@@ -131,7 +132,11 @@ pub(crate) fn warnings(log: &str, frames: &BTreeMap<String, String>) -> Vec<Stri
                  with {registers} registers); keep fewer values alive, or lower `max_threads` or `min_blocks`"
             ));
         } else if stack > 0 {
-            let place = frames.get(&kernel).map(|line| format!(", for a variable used at {line}")).unwrap_or_default();
+            let place = match frames.get(&kernel) {
+                Some(Frame::Unavoidable) => continue,
+                Some(Frame::UsedAt(line)) => format!(", for a variable used at {line}"),
+                None => String::new(),
+            };
             warnings.push(format!(
                 "kernel `{kernel}` has a stack frame of {stack} bytes in local memory{place}; the usual causes are an \
                  array with an index that is not constant, and a reference passed to a function that is not inlined"

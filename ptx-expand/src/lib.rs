@@ -24,7 +24,7 @@ mod usage;
 
 pub use block::Block;
 pub use error::Error;
-pub use items::{kernel, kernels};
+pub use items::{constant, kernel, kernels, print};
 use lower::Checks;
 use proc_macro2::{Span, TokenStream, TokenTree};
 use ptx_isa::Target;

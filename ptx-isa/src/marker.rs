@@ -22,11 +22,18 @@ pub const KERNEL: &str = "__ptx_kernel";
 /// `(name, x, y, z)`, in a launcher: the kernel has this attribute of LLVM's, whose value is the numbers that are not 0.
 pub const KERNEL_ATTRIBUTE: &str = "__ptx_attribute";
 
-/// `(size, alignment, type_name)`: the caller gives a launcher its next parameter, which is of this type.
+/// `(size, alignment, type_name)`: the caller gives a launcher its next parameter, whose type has this size
+/// and alignment, and the name that this function returns.
 pub const PARAMETER: &str = "__ptx_parameter";
 
-/// `(address)`, in a kernel's function: the parameter at this address is never changed.
+/// `()`: the caller is given the address of a kernel's parameter, which is never changed.
 pub const UNCHANGED: &str = "__ptx_unchanged";
+
+/// Starts the section of a `#[constant]` static, and is followed by the name that the host knows it by.
+pub const CONSTANT_SECTION: &str = ".ptx.constant.";
+
+/// Follows the symbol of a `#[constant]` static, to make the name of the declaration through which it is read.
+pub const CONSTANT_READER: &str = ".reader";
 
 /// `(site, size, alignment) -> u32`: the address of the shared variable that the number `site` stands for.
 pub const SHARED: &str = "__ptx_shared";

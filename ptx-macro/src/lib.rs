@@ -47,3 +47,22 @@ pub fn kernel_on_cpu(options: TokenStream, item: TokenStream) -> TokenStream {
 pub fn kernels(items: TokenStream) -> TokenStream {
     ptx_expand::kernels(items.into()).into()
 }
+
+#[cfg(feature = "gpu")]
+#[allow(missing_docs, reason = "ptx-runtime documents it")]
+#[proc_macro_attribute]
+pub fn constant_on_gpu(options: TokenStream, item: TokenStream) -> TokenStream {
+    ptx_expand::constant(options.into(), item.into(), gpu()).into()
+}
+
+#[allow(missing_docs, reason = "ptx-runtime documents it")]
+#[proc_macro_attribute]
+pub fn constant_on_cpu(options: TokenStream, item: TokenStream) -> TokenStream {
+    ptx_expand::constant(options.into(), item.into(), Machine::Cpu).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn print_on_gpu(input: TokenStream) -> TokenStream {
+    ptx_expand::print(input.into()).into()
+}

@@ -27,6 +27,9 @@ compile_error!(concat!(
     " can't be built by ptx-build 0.1; update ptx-build, or install the `cargo ptx` of the crate cargo-ptx"
 ));
 
+#[cfg(not(target_arch = "nvptx64"))]
+extern crate std;
+
 #[doc(hidden)]
 #[path = "private/mod.rs"]
 pub mod __private;
@@ -39,9 +42,11 @@ pub mod control;
 pub mod cp_async;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod cpu;
+pub mod debug;
 pub mod float;
 pub mod int;
 mod macros;
+pub mod math;
 #[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
 pub mod mbarrier;
 pub mod memory;
@@ -61,6 +66,22 @@ pub mod warpgroup;
 pub mod wgmma;
 
 pub use half::{bf16, f16};
+/// Puts a `static` in constant memory, which is fastest when a warp's threads all read the same address.
+///
+/// It is read as any static is. The host can set it before a launch, by the static's name. Off the GPU it stays an
+/// ordinary static.
+///
+/// ```
+/// #[ptx_runtime::constant]
+/// static MODULUS: [u32; 2] = [0xffff_fffb, 1];
+///
+/// assert_eq!(MODULUS[1], 1);
+/// ```
+#[cfg(not(target_arch = "nvptx64"))]
+#[doc(inline)]
+pub use ptx_macro::constant_on_cpu as constant;
+#[cfg(target_arch = "nvptx64")]
+pub use ptx_macro::constant_on_gpu as constant;
 /// Makes a function a kernel, whose PTX entry has the function's name. Off the GPU it stays an ordinary function.
 ///
 /// | Option | Directive | Meaning |

@@ -9,5 +9,6 @@ extern crate kernels;
 #[cfg(allocator)]
 mod allocator;
 mod compare;
+mod exp;
 #[cfg(panic_handler)]
 mod panic;

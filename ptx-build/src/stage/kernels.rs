@@ -11,6 +11,9 @@ use super::llvm::{Attribute, Linkage, Module, Position, Value};
 use super::parameters;
 use crate::error::{Error, Result};
 
+/// Ends an entry's name until all is linked, so that a kernel called `fmod` doesn't stand in for the library's.
+const UNNAMED: &str = ".entry";
+
 /// A launcher, or a function that is a kernel already, being `extern "ptx-kernel"`.
 struct Kernel {
     function: Value,
@@ -73,13 +76,7 @@ fn check_distinct(kernels: &[Kernel]) -> Result<()> {
 }
 
 fn make_entry(module: &Module, kernel: &Kernel) -> Result<()> {
-    if let Some(other) = module.symbol(&kernel.name) {
-        if other.is_exported() {
-            return Err(Error::new(format!("`{}` names both a kernel and something else; rename one", kernel.name)));
-        }
-        other.set_name(&format!("{}.hidden", kernel.name));
-    }
-    let entry = parameters::receive(module, kernel.function, &kernel.name)?;
+    let entry = parameters::receive(module, kernel.function, &format!("{}{UNNAMED}", kernel.name))?;
     entry.make_kernel();
     for call in entry.instructions().into_iter().filter(|call| call.calls_named(marker::KERNEL_ATTRIBUTE)) {
         let numbers = call.arguments().into_iter().filter_map(Value::as_integer).filter(|&number| number != 0);
@@ -90,8 +87,21 @@ fn make_entry(module: &Module, kernel: &Kernel) -> Result<()> {
     Ok(())
 }
 
+/// Gives the entries their real names.
+pub(super) fn name_entries(module: &Module) -> Result<()> {
+    for entry in module.kernels() {
+        let Some(name) = entry.name().strip_suffix(UNNAMED).map(String::from) else { continue };
+        if module.symbol(&name).is_some_and(|other| other.linkage() == Linkage::EXTERNAL) {
+            return Err(Error::new(format!("`{name}` names both a kernel and something else; rename the kernel")));
+        }
+        module.free_name(&name);
+        entry.set_name(&name);
+    }
+    Ok(())
+}
+
 /// The string that a marker has as an argument.
-pub(super) fn text(call: Value, index: usize) -> Result<String> {
+fn text(call: Value, index: usize) -> Result<String> {
     call.operand(index).as_text().ok_or_else(unreadable)
 }
 

@@ -4,7 +4,7 @@
 //! integers a bit at a time, and takes `a - trunc(a / b) * b` for `a % b`, which is wrong once the quotient is rounded.
 
 use super::llvm::{Kind, Module, Opcode, Value};
-use super::snippets::Snippets;
+use super::snippets::{self, Snippets};
 use crate::error::Result;
 
 pub(super) fn insert(module: &Module) -> Result<()> {
@@ -12,11 +12,9 @@ pub(super) fn insert(module: &Module) -> Result<()> {
     for instruction in module.instructions() {
         let Some(routine) = routine(instruction) else { continue };
         let operands = if instruction.is(Opcode::Call) { instruction.arguments() } else { instruction.operands() };
-        let (result, types) = (instruction.ty(), operands.iter().map(|operand| operand.ty()));
-        let arguments: Vec<_> = types.zip('a'..).map(|(ty, name)| format!("{ty} %{name}")).collect();
-        let call = format!("{result} @{routine}({})", arguments.join(", "));
-        snippets.declare(&format!("declare {call}"));
-        snippets.replace(instruction, &operands, &format!("%result = call {call}\nret {result} %result"));
+        let (result, arguments) = (instruction.ty(), snippets::list(&operands));
+        let call = snippets.call(result, routine, &arguments);
+        snippets.replace(instruction, &operands, &format!("%result = {call}\nret {result} %result"));
     }
     snippets.finish().map(drop)
 }

@@ -16,7 +16,7 @@ const LIBRARY_CRATES: [&str; 2] = ["core", "compiler_builtins"];
 const DRIVER_FUNCTIONS: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
 
 /// The start of the names in libdevice.
-const LIBDEVICE_PREFIX: &str = "__nv_";
+pub(super) const LIBDEVICE_PREFIX: &str = "__nv_";
 
 /// Bitcode that is linked only where it is used, each with the names that it defines.
 pub(super) struct Libraries(Vec<(Vec<u8>, HashSet<String>)>);

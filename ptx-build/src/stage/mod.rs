@@ -6,6 +6,7 @@
 
 mod address_spaces;
 mod atomics;
+mod constants;
 mod convergence;
 mod copies;
 mod frames;
@@ -13,6 +14,7 @@ mod kernels;
 mod library_calls;
 mod link;
 mod llvm;
+mod math;
 mod parameters;
 mod pointers;
 mod process;
@@ -29,6 +31,7 @@ use std::path::PathBuf;
 use ptx_isa::{Target, Version};
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::frames::Frame;
 use self::link::Libraries;
 use self::llvm::{Machine, Module};
 pub(crate) use self::process::run;
@@ -56,8 +59,8 @@ pub(crate) struct Outcome {
     /// The module, with the version and target that LLVM gave it.
     pub ptx: String,
     pub needs: Vec<Need>,
-    /// For each kernel that keeps a variable on the stack, the source line that is to blame.
-    pub frames: BTreeMap<String, String>,
+    /// For each kernel that keeps a variable on the stack, why it does.
+    pub frames: BTreeMap<String, Frame>,
 }
 
 fn finish(job: &Job) -> Result<Outcome> {
@@ -67,12 +70,17 @@ fn finish(job: &Job) -> Result<Outcome> {
 
     let (module, libraries) = link::crates(job)?;
     kernels::define(&module, &job.kernels)?;
+    constants::define(&module)?;
+    math::redirect(&module, job.libdevice.is_some())?;
     libraries.supply(&module)?;
+    frames::excuse_libdevice(&module);
     optimise(&module, &optimiser, &libraries)?;
     legalise(&module, &optimiser)?;
+    kernels::name_entries(&module)?;
     link::check_resolved(&module)?;
+    constants::check_size(&module)?;
 
-    let needs = [parameters::needs(&module)?, statics::needs(&module)?].concat();
+    let needs = [parameters::needs(&module)?, statics::needs(&module)].concat();
     let frames = frames::blame(&module);
     if !job.line_info {
         module.strip_source_lines();

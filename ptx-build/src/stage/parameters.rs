@@ -5,7 +5,7 @@
 
 use ptx_isa::{Version, marker};
 
-use super::kernels::{number, text, unreadable};
+use super::kernels::{number, unreadable};
 use super::llvm::{Attribute, Builder, Kind, Module, Opcode, Position, Space, Type, Value};
 use super::pointers;
 use crate::error::{Error, Result};
@@ -36,13 +36,13 @@ enum Passing {
 
 impl Argument {
     fn of(call: Value) -> Option<Result<Self>> {
-        let marker = call.callee()?.instructions().into_iter().find(|inner| inner.calls_named(marker::PARAMETER))?;
+        let marker = inner_marker(call, marker::PARAMETER)?;
         Some((|| {
             let (size, alignment) = (number(marker, 0)?, number(marker, 1)?);
             let passing = match call.ty().kind() {
                 _ if size == 0 => Passing::Nothing,
                 Kind::Integer(_) | Kind::Float(_) | Kind::Pointer(_) if size == alignment => Passing::Scalar,
-                Kind::Struct if text(marker, 2)?.starts_with(['&', '*']) => Passing::WidePointer,
+                Kind::Struct if returned_text(marker.operand(2))?.starts_with(['&', '*']) => Passing::WidePointer,
                 _ => Passing::Bytes,
             };
             Ok(Self { call, size, alignment, passing })
@@ -84,6 +84,19 @@ impl Argument {
     }
 }
 
+/// The call of a marker in the function that `call` calls.
+fn inner_marker(call: Value, name: &str) -> Option<Value> {
+    let callee = call.callee().filter(|callee| callee.is_function())?;
+    callee.instructions().into_iter().find(|inner| inner.calls_named(name))
+}
+
+/// The string that `function` returns.
+fn returned_text(function: Value) -> Result<String> {
+    let constants = function.instructions().into_iter().flat_map(Value::operands).filter(|it| it.is_constant());
+    let parts = |constant: Value| if constant.is_variable() { vec![constant] } else { constant.operands() };
+    constants.flat_map(parts).find_map(Value::as_text).ok_or_else(unreadable)
+}
+
 /// A function called `name` that has the code of `launcher`, and real parameters.
 pub(super) fn receive(module: &Module, launcher: Value, name: &str) -> Result<Value> {
     let mut calls = launcher.instructions();
@@ -122,7 +135,8 @@ fn pass_on_promises(entry: Value, launch: Value) {
         };
         if entry.attribute(position, "byval").is_some() {
             // Such a parameter is used where it lies, even if its address is taken.
-            if has("readonly") || parameter.users().iter().any(|user| user.calls_named(marker::UNCHANGED)) {
+            if has("readonly") || parameter.users().iter().any(|user| inner_marker(*user, marker::UNCHANGED).is_some())
+            {
                 entry.add_attribute(position, Attribute::flag("readonly"));
                 entry.add_attribute(position, Attribute::text("nvvm.grid_constant", ""));
             }

@@ -1,7 +1,7 @@
 //! Replacing instructions by code in LLVM's assembly language, which is far easier to read than calls of a builder.
 
 use std::collections::HashMap;
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 
 use super::llvm::{Builder, Kind, Linkage, Module, Type, Value};
 use crate::error::Result;
@@ -23,20 +23,26 @@ impl<'a> Snippets<'a> {
     /// Replaces `instruction` by `body`, in which the operands are `%a`, `%b` and so on. The body starts in a block
     /// named `start`, and returns the instruction's value.
     pub fn replace(&mut self, instruction: Value, operands: &[Value], body: &str) {
-        let types: Vec<Type> = operands.iter().map(|operand| operand.ty()).collect();
-        let parameters: Vec<_> = types.iter().zip('a'..).map(|(ty, name)| format!("{ty} %{name}")).collect();
-        let (parameters, result) = (parameters.join(", "), instruction.ty());
-        let function =
-            *self.functions.entry((format!("{result}({parameters})"), body.to_owned())).or_insert_with(|| {
-                let function = self.module.add_function("snippet", &types, result);
-                let name = function.name();
-                writeln!(self.text, "define {result} @{name}({parameters}) alwaysinline {{\nstart:\n{body}\n}}")
-                    .expect("a string takes any text");
-                self.names.push(name);
-                function
-            });
+        let function = self.function(operands, instruction.ty(), body);
         let call = Builder::before(instruction).call(function, operands);
-        if result.kind() == Kind::Void { instruction.erase() } else { instruction.replace(call) }
+        if call.ty().kind() == Kind::Void { instruction.erase() } else { instruction.replace(call) }
+    }
+
+    /// Has whatever calls `function` call `body` instead, in which the parameters are `%a`, `%b` and so on.
+    pub fn replace_function(&mut self, function: Value, body: &str) {
+        function.replace_uses(self.function(&function.parameters(), function.result_type(), body));
+    }
+
+    fn function(&mut self, operands: &[Value], result: Type, body: &str) -> Value {
+        let (types, parameters): (Vec<_>, _) = (operands.iter().map(|operand| operand.ty()).collect(), list(operands));
+        *self.functions.entry((format!("{result}({parameters})"), body.to_owned())).or_insert_with(|| {
+            let function = self.module.add_function("snippet", &types, result);
+            let name = function.name();
+            writeln!(self.text, "define {result} @{name}({parameters}) alwaysinline {{\nstart:\n{body}\n}}")
+                .expect("a string takes any text");
+            self.names.push(name);
+            function
+        })
     }
 
     /// Defines the snippets, and says whether there were any.
@@ -49,10 +55,17 @@ impl<'a> Snippets<'a> {
         Ok(true)
     }
 
-    /// Adds a line to the text, such as the declaration of a function that a body calls.
-    pub fn declare(&mut self, declaration: &str) {
-        if !self.text.contains(declaration) {
-            self.text.extend([declaration, "\n"]);
+    /// The instruction that calls the function `name` with `arguments`, such as `float %a`. It declares the function.
+    pub fn call(&mut self, result: impl Display, name: &str, arguments: &str) -> String {
+        if !self.text.contains(&format!(" @{name}(")) {
+            self.text += &format!("declare {result} @{name}({arguments})\n");
         }
+        format!("call {result} @{name}({arguments})")
     }
+}
+
+/// The operands as a snippet has them, such as `ptr %a, i32 %b`.
+pub(super) fn list(operands: &[Value]) -> String {
+    let named: Vec<_> = operands.iter().zip('a'..).map(|(operand, name)| format!("{} %{name}", operand.ty())).collect();
+    named.join(", ")
 }

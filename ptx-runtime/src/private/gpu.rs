@@ -2,11 +2,13 @@
 
 pub use core::arch::asm;
 
-pub use ptx_macro::ptx_on_gpu as ptx;
+pub use ptx_macro::{print_on_gpu as print, ptx_on_gpu as ptx};
 
 use super::Scalar;
 pub use crate::__block as block;
 use crate::SharedPtr;
+pub use crate::debug::format::{Align, Argument, Formatted, Spec, Style};
+pub use crate::debug::text::Text;
 
 /// `asm!`, for crates that enable no feature. The block's own `unsafe` is asked for elsewhere.
 #[doc(hidden)]

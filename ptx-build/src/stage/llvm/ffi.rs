@@ -86,6 +86,7 @@ functions! {
     LLVMPointerTypeInContext(Handle, c_uint) -> Type;
     LLVMArrayType2(Type, u64) -> Type;
     LLVMFunctionType(Type, *const Type, c_uint, Bool) -> Type;
+    LLVMGetReturnType(Type) -> Type;
     LLVMGetTypeKind(Type) -> c_uint;
     LLVMGetIntTypeWidth(Type) -> c_uint;
     LLVMGetPointerAddressSpace(Type) -> c_uint;
@@ -105,6 +106,7 @@ functions! {
     LLVMGetOperand(Value, Index) -> Value;
     LLVMSetOperand(Value, Index, Value);
     LLVMReplaceAllUsesWith(Value, Value);
+    LLVMGetAlignment(Value) -> c_uint;
     LLVMSetAlignment(Value, c_uint);
     LLVMIsAArgument(Value) -> Option<Value>;
     LLVMIsAInstruction(Value) -> Option<Value>;
@@ -127,9 +129,12 @@ functions! {
     LLVMGetLinkage(Value) -> c_uint;
     LLVMSetLinkage(Value, c_uint);
     LLVMSetVisibility(Value, c_uint);
+    LLVMGetSection(Value) -> Text;
+    LLVMSetGlobalConstant(Value, Bool);
     LLVMGlobalGetValueType(Value) -> Type;
     LLVMGetInitializer(Value) -> Option<Value>;
     LLVMSetInitializer(Value, Value);
+    LLVMSetExternallyInitialized(Value, Bool);
     LLVMGetFunctionCallConv(Value) -> c_uint;
     LLVMSetFunctionCallConv(Value, c_uint);
     LLVMGetFirstParam(Value) -> Option<Value>;

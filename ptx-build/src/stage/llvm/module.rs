@@ -98,6 +98,22 @@ impl Module {
         llvm!(LLVMAddGlobalInAddressSpace(self.0, ty, c_string(name).as_ptr(), space.0))
     }
 
+    /// Replaces `old` by an exported variable in `space`, with the same first value.
+    pub fn move_variable(&self, old: Value, name: &str, space: Space) -> Value {
+        self.free_name(name);
+        let new = self.add_variable(name, old.content_type(), space);
+        old.initialiser().inspect(|initialiser| new.set_initialiser(*initialiser));
+        new.set_alignment(old.alignment());
+        old.replace_uses(new.cast_constant(old.ty()));
+        old.delete();
+        new
+    }
+
+    /// Renames whatever is called `name`.
+    pub fn free_name(&self, name: &str) {
+        self.symbol(name).inspect(|other| other.set_name(&format!("{name}.hidden")));
+    }
+
     pub fn size_of(&self, ty: Type) -> u64 {
         llvm!(LLVMABISizeOfType(llvm!(LLVMGetModuleDataLayout(self.0)), ty))
     }

@@ -62,7 +62,11 @@ impl Value {
         (0..llvm!(LLVMGetNumOperands(self)) as usize).map(|index| self.operand(index)).collect()
     }
 
-    /// Sets the alignment of a variable, or of an access to memory.
+    /// The alignment of a variable, or of an access to memory.
+    pub fn alignment(self) -> u64 {
+        llvm!(LLVMGetAlignment(self)).into()
+    }
+
     pub fn set_alignment(self, bytes: u64) {
         llvm!(LLVMSetAlignment(self, bytes as u32));
     }
@@ -145,6 +149,11 @@ impl Value {
         self.is_defined() && ![Linkage::INTERNAL, Linkage::PRIVATE].contains(&self.linkage())
     }
 
+    /// Its `link_section`, or nothing.
+    pub fn section(self) -> String {
+        ffi::string(llvm!(LLVMGetSection(self)))
+    }
+
     /// The type of what it holds, where [`ty`](Self::ty) is that of its address.
     pub fn content_type(self) -> Type {
         llvm!(LLVMGlobalGetValueType(self))
@@ -156,6 +165,12 @@ impl Value {
 
     pub fn set_initialiser(self, initialiser: Self) {
         llvm!(LLVMSetInitializer(self, initialiser));
+    }
+
+    /// Says that no kernel writes a variable, but that it may not have its initialiser when one starts.
+    pub fn let_only_host_write(self) {
+        llvm!(LLVMSetGlobalConstant(self, 1));
+        llvm!(LLVMSetExternallyInitialized(self, 1));
     }
 
     /// Removes a variable or a function that nothing refers to.
@@ -172,6 +187,10 @@ impl Value {
 
     pub fn make_kernel(self) {
         llvm!(LLVMSetFunctionCallConv(self, PTX_KERNEL));
+    }
+
+    pub fn result_type(self) -> Type {
+        llvm!(LLVMGetReturnType(self.content_type()))
     }
 
     pub fn parameters(self) -> Vec<Self> {

@@ -38,12 +38,12 @@ pub(super) fn expand(mut function: Function, options: &Options) -> TokenStream {
             unsafe extern "C" {
                 safe fn #kernel(name: *const __ptx_u8, path: *const __ptx_u8);
                 safe fn #attribute(name: *const __ptx_u8, x: __ptx_u32, y: __ptx_u32, z: __ptx_u32);
-                safe fn #parameter(size: __ptx_usize, alignment: __ptx_usize, name: *const __ptx_u8) -> !;
+                safe fn #parameter(size: __ptx_usize, alignment: __ptx_usize, name: *const ::core::ffi::c_void) -> !;
             }
             #[inline(never)]
             fn __ptx_argument<T>() -> T {
                 use ::core::mem::{align_of, size_of};
-                #parameter(const { size_of::<T>() }, const { align_of::<T>() }, ::core::any::type_name::<T>().as_ptr())
+                #parameter(const { size_of::<T>() }, const { align_of::<T>() }, const { ::core::any::type_name::<T> as *const _ })
             }
             #(#launchers)*
         };
@@ -98,12 +98,12 @@ fn promise_unchanged(parameter: &PatType) -> Option<TokenStream> {
     Some(quote_spanned!(Span::mixed_site()=> #(#conditions)* {
         struct __PtxParameter<T>(*const T);
         impl<T: ::core::marker::Copy> __PtxParameter<T> {
-            #[inline(always)]
+            #[inline(never)]
             fn __ptx_promise(self) {
                 unsafe extern "C" {
-                    safe fn #unchanged(address: *const ::core::ffi::c_void);
+                    safe fn #unchanged();
                 }
-                #unchanged(self.0.cast());
+                #unchanged();
             }
         }
         trait __PtxNotCopy {

@@ -30,7 +30,7 @@ impl Writer {
                 let array = writer.expression(&Type::Array(source.clone().into(), *length), 0);
                 format!("{array}.map(|{}| {})", writer.bind(source, false), writer.expression(element, depth + 1))
             }),
-            (6..=12, Type::Array(..) | Type::Struct(_) | Type::Enum(_) | Type::Option(_)) => self.leaf(ty),
+            (6..=12, _) => self.leaf(ty),
             _ => self.compose(ty, &mut |writer, part| writer.expression(part, depth.min(1))),
         }
     }
@@ -63,11 +63,11 @@ impl Writer {
 
     /// An index below `length`.
     pub(super) fn index(&mut self, length: usize) -> String {
-        if self.one_in(3) {
-            return format!("{}_usize", self.random.usize(..length));
+        let integers: Vec<_> = self.variables.iter().filter(|it| matches!(it.ty, Type::Integer(_))).collect();
+        match self.random.choice(integers).filter(|_| self.random.u32(..3) != 0) {
+            Some(variable) => format!("({} as u8 as usize % {length})", variable.name),
+            None => format!("{}_usize", self.random.usize(..length)),
         }
-        let ty = Type::Integer(Integer::random(&mut self.random));
-        format!("({} as u8 as usize % {length})", self.leaf(&ty))
     }
 
     /// A value of a compound type, from its parts.
@@ -102,12 +102,7 @@ impl Writer {
             let (mut text, mut found) = (variable.name, variable.ty);
             while found != *ty {
                 (text, found) = match &found {
-                    // An index has a leaf of its own, so most are literals lest that go on for ever.
-                    Type::Array(element, length) => {
-                        let index =
-                            if self.one_in(3) { self.index(*length) } else { self.random.usize(..*length).to_string() };
-                        (format!("{text}[{index}]"), (**element).clone())
-                    }
+                    Type::Array(element, length) => (format!("{text}[{}]", self.index(*length)), (**element).clone()),
                     Type::Struct(declared) => {
                         let index = self.random.usize(..declared.fields.len());
                         (format!("({{ {text}.{index} }})"), declared.fields[index].clone())

@@ -126,7 +126,7 @@ fn each_shared_instance_has_a_buffer_on_both_machines() {
     shared::check_addresses(statics, dynamic);
     assert_eq!(
         MODULE.entry("shared_addresses").matches(".shared .align").count(),
-        5,
+        6,
         "{}",
         MODULE.entry("shared_addresses")
     );
@@ -160,11 +160,7 @@ fn two_versions_of_a_crate_have_a_buffer_each() {
 }
 
 #[test]
-fn what_a_gpu_cannot_hold_is_refused() {
+fn more_parameters_than_a_gpu_takes_are_refused() {
     let huge = Scratch::new("huge-parameter", "#[ptx_runtime::kernel] pub fn huge(_: [u8; 40_000]) {}").errors("sm_80");
     assert!(huge.contains("the parameters of `huge` take 40000 bytes"), "{huge}");
-    let source = "pub struct Node(u32, &'static Node); static RING: Node = Node(1, &RING);
-        #[ptx_runtime::kernel] pub fn ring(out: &mut &'static Node) { *out = &RING }";
-    let ring = Scratch::new("ring", source).errors("sm_80");
-    assert!(ring.contains("the static `ring::RING` refers to itself"), "{ring}");
 }
