@@ -8,6 +8,8 @@ pub mod gemm;
 pub mod gpu;
 #[cfg(feature = "gpu")]
 mod montgomery;
+#[cfg(feature = "gpu")]
+mod ordinary;
 pub mod report;
 #[cfg(feature = "gpu")]
 mod scalar;
@@ -30,6 +32,8 @@ pub const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "compile", run: compile::run },
     #[cfg(feature = "gpu")]
     Benchmark { name: "scalar", run: scalar::run },
+    #[cfg(feature = "gpu")]
+    Benchmark { name: "ordinary", run: ordinary::run },
     #[cfg(feature = "gpu")]
     Benchmark { name: "montgomery", run: montgomery::run },
     #[cfg(feature = "gpu")]

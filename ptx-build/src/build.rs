@@ -229,7 +229,7 @@ impl Build {
             let notes = kernel_crate.target_dir.join("modules").join(files::fingerprint(variant));
             // Cargo's own lock ends before the link, which reads cargo's files.
             let on_wait = || self.progress.report("Blocking", "waiting for another build of kernels");
-            let _lock = files::lock(&kernel_crate.target_dir, on_wait)?;
+            let (_own_lock, lock) = (files::lock(&notes, on_wait)?, files::lock(&kernel_crate.target_dir, on_wait)?);
             let library = kernel_crate.compile(self, target, &flags)?;
 
             let libdevice = tools::libdevice().ok();
@@ -237,6 +237,7 @@ impl Build {
             let inputs = [Some(library.files[0].clone()), libdevice.clone(), std::env::current_exe().ok()];
             let outcome = files::remembered(&notes.join("finished"), inputs.map(|it| files::modified(&it?)), || {
                 let archive = link::archive(toolchain, &library, (&flags, panics), &notes)?;
+                drop(lock);
                 let job = archive.map(|archive| Job {
                     llvm: toolchain.llvm.clone(),
                     archive,

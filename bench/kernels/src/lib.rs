@@ -2,6 +2,8 @@
 
 #![no_std]
 
+pub mod activations;
 pub mod fp64;
 pub mod montgomery;
+pub mod ordinary;
 pub mod scalar;

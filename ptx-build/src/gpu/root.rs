@@ -12,3 +12,12 @@ mod compare;
 mod exp;
 #[cfg(panic_handler)]
 mod panic;
+
+#[unsafe(no_mangle)]
+#[linkage = "weak"]
+extern "C" fn __ptx_expf(x: f32) -> f32 {
+    unsafe extern "C" {
+        safe fn __nv_fmaf(a: f32, b: f32, c: f32) -> f32;
+    }
+    exp::exp(x, |a, b, c| __nv_fmaf(a, b, c))
+}

@@ -3,11 +3,15 @@
 #![no_std]
 #![allow(missing_docs, clippy::missing_safety_doc, reason = "each kernel is described by its test")]
 
+extern crate alloc;
+
 pub mod atomics;
 pub mod control;
+pub mod math;
 pub mod memory;
 pub mod numbers;
 pub mod parameters;
+pub mod services;
 pub mod shared;
 
 fn index() -> usize {

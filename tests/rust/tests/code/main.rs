@@ -1,5 +1,10 @@
 //! What the kernels become, read from their PTX and machine code. It needs no GPU.
 
+#[path = "../accuracy/mod.rs"]
+mod accuracy;
+mod math;
+mod services;
+
 use std::sync::LazyLock;
 
 use ptx_runtime::cpu;

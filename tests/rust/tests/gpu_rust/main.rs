@@ -1,6 +1,10 @@
 //! The kernels on a GPU, against plain arithmetic and against the same functions run natively.
 
+#[path = "../accuracy/mod.rs"]
+mod accuracy;
 mod device;
+mod math;
+mod services;
 
 use std::array::from_fn;
 
