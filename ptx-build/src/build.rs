@@ -143,10 +143,6 @@ impl Build {
             let assemble = |assembler| ptxas::assemble_once(&ptx, assembler, &notes.join("assembled"), self.progress);
             let assembly = assembler.as_deref().ok().map(assemble).transpose()?;
             let mut warnings = assembly.as_ref().map_or(Vec::new(), |it| ptxas::warnings(&it.log, &outcome.frames));
-            if self.debug {
-                // Every kernel that can panic has a frame, and none is meant to be fast.
-                warnings.clear();
-            }
             if targets.len() > 1 {
                 warnings.iter_mut().for_each(|warning| warning.insert_str(0, &format!("for {target}, ")));
             }

@@ -126,14 +126,14 @@ fn resources(log: &str) -> BTreeMap<String, Resources> {
 pub(crate) fn warnings(log: &str, frames: &BTreeMap<String, Frame>) -> Vec<String> {
     let mut warnings = Vec::new();
     for (kernel, Resources { registers, stack, spill_stores, spill_loads, .. }) in resources(log) {
-        if spill_stores + spill_loads > 0 {
+        if spill_stores + spill_loads > 0 && !matches!(frames.get(&kernel), Some(Frame::Prints)) {
             warnings.push(format!(
                 "kernel `{kernel}` spills registers to local memory ({spill_stores} bytes stored, {spill_loads} loaded, \
                  with {registers} registers); keep fewer values alive, or lower `max_threads` or `min_blocks`"
             ));
         } else if stack > 0 {
             let place = match frames.get(&kernel) {
-                Some(Frame::Unavoidable) => continue,
+                Some(Frame::Prints | Frame::Libdevice) => continue,
                 Some(Frame::UsedAt(line)) => format!(", for a variable used at {line}"),
                 None => String::new(),
             };

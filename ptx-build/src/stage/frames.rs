@@ -15,8 +15,10 @@ const LIBDEVICE_VARIABLE: &str = "libdevice";
 pub(crate) enum Frame {
     /// This `file:line` keeps its largest variable on the stack.
     UsedAt(String),
-    /// It prints, or only libdevice needs the stack, as `sin` does for a huge angle. The user can't mend that.
-    Unavoidable,
+    /// It prints, and so is not meant to be fast.
+    Prints,
+    /// Only libdevice needs the stack, as `sin` does for a huge angle. The user can't mend that.
+    Libdevice,
 }
 
 /// Marks libdevice's variables, while they are still in its functions. Those are the ones with no source lines.
@@ -36,7 +38,7 @@ fn frame(module: &Module, kernel: Value) -> Option<Frame> {
     };
     let functions = pointers::reachable(kernel, callees);
     if functions.iter().any(|function| function.name() == "vprintf") {
-        return Some(Frame::Unavoidable);
+        return Some(Frame::Prints);
     }
     let variables = functions.into_iter().flat_map(Value::instructions).filter(|it| it.is(Opcode::Alloca));
     let (excused, own): (Vec<_>, Vec<_>) = variables.partition(|it| it.name().starts_with(LIBDEVICE_VARIABLE));
@@ -48,7 +50,7 @@ fn frame(module: &Module, kernel: Value) -> Option<Frame> {
     let own = own.into_iter().map(|variable| (variable.allocated_type(), variable)).chain(copied);
     match own.max_by_key(|(ty, _)| module.size_of(*ty)) {
         Some((_, largest)) => cause(largest).map(Frame::UsedAt),
-        None => (!excused.is_empty()).then_some(Frame::Unavoidable),
+        None => (!excused.is_empty()).then_some(Frame::Libdevice),
     }
 }
 

@@ -95,6 +95,9 @@ fn optimise(module: &Module, machine: &Machine, libraries: &Libraries) -> Result
     convergence::mark(module);
     shared::describe_markers(module);
     machine.run(module, "thinlto-pre-link<O3>")?;
+    // An iterator's `Option` only goes away if jumps are threaded, which LLVM declines to do for a GPU. It never
+    // copies a convergent call.
+    Machine::run_for_any(module, "function(jump-threading,simplifycfg)")?;
 
     shared::define_variables(module)?;
     library_calls::insert(module)?;

@@ -43,6 +43,19 @@ pub unsafe fn barrier_through_pointer(out: *mut u32) {
 }
 
 #[kernel]
+pub unsafe fn iterators(words: &[u32; 4], out: *mut u32) {
+    for byte in words[0].to_le_bytes() {
+        unsafe { out.add(byte.into()).write_volatile(1) };
+    }
+    for (index, (a, b)) in words.map(|word| word + 1).into_iter().zip([3, 5, 7, 9]).enumerate().rev() {
+        unsafe { out.add(index).write_volatile(a * b) };
+    }
+    for step in 1..=3 {
+        unsafe { out.write_volatile(words[step]) };
+    }
+}
+
+#[kernel]
 #[allow(clippy::needless_range_loop, reason = "the indices are the point")]
 pub unsafe fn accumulators(steps: u32, data: *mut [[f32; 64]; 2]) {
     let mut acc = [[0.0_f32; 64]; 2];

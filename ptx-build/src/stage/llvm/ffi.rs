@@ -53,7 +53,7 @@ functions! {
     LLVMCreatePassBuilderOptions() -> Handle;
     LLVMPassBuilderOptionsSetLoopVectorization(Handle, Bool);
     LLVMPassBuilderOptionsSetSLPVectorization(Handle, Bool);
-    LLVMRunPasses(Handle, Text, Handle, Handle) -> Option<Handle>;
+    LLVMRunPasses(Handle, Text, Option<Handle>, Handle) -> Option<Handle>;
     LLVMGetErrorMessage(Handle) -> Text;
 
     LLVMCreateMemoryBufferWithMemoryRangeCopy(*const u8, usize, Text) -> Handle;
@@ -198,6 +198,7 @@ functions! {
     LLVMDILocationGetScope(Handle) -> Handle;
     LLVMDILocationGetInlinedAt(Handle) -> Option<Handle>;
     LLVMDIScopeGetFile(Handle) -> Option<Handle>;
+    LLVMDIFileGetDirectory(Handle, *mut c_uint) -> Text;
     LLVMDIFileGetFilename(Handle, *mut c_uint) -> Text;
 }
 

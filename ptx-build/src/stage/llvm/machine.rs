@@ -7,7 +7,23 @@ use crate::toolchain::TRIPLE;
 
 pub struct Machine(Handle);
 
+fn run(module: &Module, passes: &str, machine: Option<Handle>) -> Result<()> {
+    let options = llvm!(LLVMCreatePassBuilderOptions());
+    llvm!(LLVMPassBuilderOptionsSetLoopVectorization(options, 1));
+    llvm!(LLVMPassBuilderOptionsSetSLPVectorization(options, 1));
+    match llvm!(LLVMRunPasses(module.0, c_string(passes).as_ptr(), machine, options)) {
+        None => Ok(()),
+        Some(error) => Err(Error::new(format!("LLVM can't run `{passes}`"))
+            .with_diagnostics(ffi::string(llvm!(LLVMGetErrorMessage(error))))),
+    }
+}
+
 impl Machine {
+    /// Runs a pipeline without telling it that the code is for a GPU.
+    pub fn run_for_any(module: &Module, passes: &str) -> Result<()> {
+        run(module, passes, None)
+    }
+
     /// `cpu` is such as `sm_80`, and `features` such as `+ptx77`.
     pub fn new(cpu: &str, features: &str) -> Result<Self> {
         const AGGRESSIVE: u32 = 3;
@@ -28,14 +44,7 @@ impl Machine {
 
     /// Runs a pipeline, written as for `opt -passes`.
     pub fn run(&self, module: &Module, passes: &str) -> Result<()> {
-        let options = llvm!(LLVMCreatePassBuilderOptions());
-        llvm!(LLVMPassBuilderOptionsSetLoopVectorization(options, 1));
-        llvm!(LLVMPassBuilderOptionsSetSLPVectorization(options, 1));
-        match llvm!(LLVMRunPasses(module.0, c_string(passes).as_ptr(), self.0, options)) {
-            None => Ok(()),
-            Some(error) => Err(Error::new(format!("LLVM can't run `{passes}`"))
-                .with_diagnostics(ffi::string(llvm!(LLVMGetErrorMessage(error))))),
-        }
+        run(module, passes, Some(self.0))
     }
 
     pub fn emit(&self, module: &Module) -> Result<String> {

@@ -114,6 +114,7 @@ fn an_indirect_call_is_not_copied_into_branches() {
 #[test]
 fn loops_over_an_array_are_unrolled() {
     assert_eq!(MODULE.sass("accumulators").resources.stack, 0);
+    assert_ptx("iterators", &[], &["bra", "local"]);
 }
 
 #[test]
