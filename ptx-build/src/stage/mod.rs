@@ -18,11 +18,13 @@ mod math;
 mod parameters;
 mod pointers;
 mod process;
+mod respell;
 mod shared;
 mod shifts;
 mod signs;
 mod snippets;
 mod statics;
+mod truths;
 mod unroll;
 
 use std::collections::BTreeMap;
@@ -86,7 +88,8 @@ fn finish(job: &Job) -> Result<Outcome> {
         module.strip_source_lines();
     }
     module.verify()?;
-    Ok(Outcome { ptx: machine(cpu, &needs)?.emit(&module)?, needs, frames })
+    let ptx = respell::avoid_ptxas_faults(&machine(cpu, &needs)?.emit(&module)?);
+    Ok(Outcome { ptx, needs, frames })
 }
 
 /// Optimises in two rounds. Between them, calls are inlined and constants known, but no loop is yet reshaped.
@@ -113,6 +116,8 @@ fn legalise(module: &Module, machine: &Machine) -> Result<()> {
     atomics::lower(module)?;
     signs::keep_nan_bits(module)?;
     shifts::allow_wrap(module);
+    shifts::keep_guards(module)?;
+    truths::convert_by_choice(module)?;
     machine.run(module, "always-inline,globaldce")
 }
 

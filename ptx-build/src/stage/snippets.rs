@@ -28,6 +28,13 @@ impl<'a> Snippets<'a> {
         if call.ty().kind() == Kind::Void { instruction.erase() } else { instruction.replace(call) }
     }
 
+    /// Gives `instruction`, in the place of one operand, what `body` makes of that operand as `%a`.
+    pub fn wrap_operand(&mut self, instruction: Value, index: usize, body: &str) {
+        let operand = instruction.operand(index);
+        let function = self.function(&[operand], operand.ty(), body);
+        instruction.set_operand(index, Builder::before(instruction).call(function, &[operand]));
+    }
+
     /// Has whatever calls `function` call `body` instead, in which the parameters are `%a`, `%b` and so on.
     pub fn replace_function(&mut self, function: Value, body: &str) {
         function.replace_uses(self.function(&function.parameters(), function.result_type(), body));

@@ -8,6 +8,7 @@ pub mod control;
 pub mod memory;
 pub mod numbers;
 pub mod parameters;
+pub mod reported;
 pub mod shared;
 
 fn index() -> usize {

@@ -1,5 +1,7 @@
 //! What the kernels become, read from their PTX and machine code. It needs no GPU.
 
+mod reported;
+
 use std::sync::LazyLock;
 
 use ptx_runtime::cpu;

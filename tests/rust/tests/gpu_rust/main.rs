@@ -1,6 +1,7 @@
 //! The kernels on a GPU, against plain arithmetic and against the same functions run natively.
 
 mod device;
+mod reported;
 
 use std::array::from_fn;
 

@@ -1,0 +1,77 @@
+//! Writing in other words the instructions that ptxas 13.0 assembles wrongly.
+//!
+//! The back end makes these instructions out of many others, so they are found in its text. What an `asm` says is left
+//! as its author wrote it.
+
+use std::collections::HashSet;
+
+pub(super) fn avoid_ptxas_faults(ptx: &str) -> String {
+    // Each function numbers its registers anew.
+    ptx.split_inclusive("\n}\n").map(respell_function).collect()
+}
+
+fn respell_function(function: &str) -> String {
+    let is_extreme = |mnemonic: &str| ["min.", "max."].iter().any(|it| mnemonic.starts_with(it));
+    let extremes = function.lines().filter_map(instruction).filter(|(mnemonic, _)| is_extreme(mnemonic));
+    let compared: HashSet<_> = extremes.flat_map(|(_, operands)| operands.into_iter().skip(1)).collect();
+
+    let (mut text, mut is_in_asm) = (String::new(), false);
+    for line in function.split_inclusive('\n') {
+        match line.trim() {
+            "// begin inline asm" => is_in_asm = true,
+            "// end inline asm" => is_in_asm = false,
+            _ => {}
+        }
+        let found = instruction(line).filter(|_| !is_in_asm);
+        match found.and_then(|(mnemonic, operands)| replacement(mnemonic, &operands, &compared)) {
+            Some(replacement) => text += &format!("\t{replacement}\n"),
+            None => text += line,
+        }
+    }
+    text
+}
+
+/// A line's mnemonic and operands.
+fn instruction(line: &str) -> Option<(&str, Vec<&str>)> {
+    let (mnemonic, operands) = line.trim().strip_suffix(';')?.split_once(char::is_whitespace)?;
+    Some((mnemonic, operands.split(',').map(str::trim).collect()))
+}
+
+/// `compared` holds the registers that a `min` or a `max` reads.
+fn replacement(mnemonic: &str, operands: &[&str], compared: &HashSet<&str>) -> Option<String> {
+    Some(match (mnemonic, operands) {
+        // ptxas works in 32 bits and doesn't wrap the result, so -32768 becomes 32768.
+        ("neg.s16" | "abs.s16", [d, a]) => {
+            let wide = mnemonic.replace("16", "32");
+            format!("{{ .reg .b32 wide; cvt.s32.s16 wide, {a}; {wide} wide, wide; cvt.u16.u32 {d}, wide; }}")
+        }
+        // It can lose the sign when it joins two comparisons into one of three operands.
+        ("neg.s32", [d, a]) if compared.contains(d) => format!("not.b32 {d}, {a}; add.s32 {d}, {d}, 1;"),
+        // It takes a constant for zero when only half of the sum is used.
+        ("add.s16x2", [d, a, b]) => format!(
+            "{{ .reg .b16 half<4>; mov.b32 {{half0, half1}}, {a}; mov.b32 {{half2, half3}}, {b}; \
+             add.s16 half0, half0, half2; add.s16 half1, half1, half3; mov.b32 {d}, {{half0, half1}}; }}"
+        ),
+        _ => return None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::avoid_ptxas_faults;
+
+    #[test]
+    fn an_asm_is_left_alone() {
+        let asm = "\t// begin inline asm\n\tneg.s16 %rs1, %rs2;\n\t// end inline asm\n";
+        let respelled = avoid_ptxas_faults(&format!("{asm}\tneg.s16 \t%rs3, %rs1;\n"));
+        assert!(!respelled.strip_prefix(asm).unwrap().contains("neg.s16"), "{respelled}");
+    }
+
+    #[test]
+    fn only_a_negation_that_its_own_function_compares_is_respelled() {
+        let plain = "{\n\tneg.s32 \t%r2, %r1;\n}\n";
+        let respelled =
+            avoid_ptxas_faults(&format!("{plain}{{\n\tneg.s32 \t%r2, %r1;\n\tmin.s32 \t%r3, %r4, %r2;\n}}\n"));
+        assert!(!respelled.strip_prefix(plain).unwrap().contains("neg.s32"), "{respelled}");
+    }
+}
