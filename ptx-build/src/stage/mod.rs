@@ -18,11 +18,15 @@ mod math;
 mod parameters;
 mod pointers;
 mod process;
+mod respell;
 mod shared;
 mod shifts;
 mod signs;
 mod snippets;
+mod stack;
 mod statics;
+mod traps;
+mod truths;
 mod unroll;
 
 use std::collections::BTreeMap;
@@ -86,7 +90,8 @@ fn finish(job: &Job) -> Result<Outcome> {
         module.strip_source_lines();
     }
     module.verify()?;
-    Ok(Outcome { ptx: machine(cpu, &needs)?.emit(&module)?, needs, frames })
+    let ptx = respell::avoid_ptxas_faults(&machine(cpu, &needs)?.emit(&module)?);
+    Ok(Outcome { ptx, needs, frames })
 }
 
 /// Optimises in two rounds. Between them, calls are inlined and constants known, but no loop is yet reshaped.
@@ -116,6 +121,10 @@ fn legalise(module: &Module, machine: &Machine) -> Result<()> {
     atomics::lower(module)?;
     signs::keep_nan_bits(module)?;
     shifts::allow_wrap(module);
+    shifts::keep_guards(module)?;
+    truths::convert_by_choice(module)?;
+    traps::make_uniform(module)?;
+    stack::reserve(module)?;
     machine.run(module, "always-inline,globaldce")
 }
 

@@ -23,9 +23,24 @@ impl<'a> Snippets<'a> {
     /// Replaces `instruction` by `body`, in which the operands are `%a`, `%b` and so on. The body starts in a block
     /// named `start`, and returns the instruction's value.
     pub fn replace(&mut self, instruction: Value, operands: &[Value], body: &str) {
-        let function = self.function(operands, instruction.ty(), body);
-        let call = Builder::before(instruction).call(function, operands);
+        let call = self.insert(instruction, operands, instruction.ty(), body);
         if call.ty().kind() == Kind::Void { instruction.erase() } else { instruction.replace(call) }
+    }
+
+    /// Gives `instruction`, in the place of one operand, what `body` makes of that operand as `%a`.
+    pub fn wrap_operand(&mut self, instruction: Value, index: usize, body: &str) {
+        let operand = instruction.operand(index);
+        instruction.set_operand(index, self.insert(instruction, &[operand], operand.ty(), body));
+    }
+
+    /// Puts `body` before `instruction`, and gives what it returns.
+    pub fn insert(&mut self, instruction: Value, operands: &[Value], result: Type, body: &str) -> Value {
+        Builder::before(instruction).call(self.function(operands, result, body), operands)
+    }
+
+    /// Adds functions for the bodies to call.
+    pub fn define(&mut self, functions: &str) {
+        self.text += functions;
     }
 
     /// Has whatever calls `function` call `body` instead, in which the parameters are `%a`, `%b` and so on.

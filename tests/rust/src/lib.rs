@@ -11,6 +11,7 @@ pub mod math;
 pub mod memory;
 pub mod numbers;
 pub mod parameters;
+pub mod reported;
 pub mod services;
 pub mod shared;
 

@@ -11,6 +11,7 @@ pub struct Attribute(Handle);
 #[derive(Clone, Copy)]
 pub enum Position {
     Whole,
+    Result,
     Parameter(usize),
 }
 
@@ -18,6 +19,7 @@ impl Position {
     fn index(self) -> u32 {
         match self {
             Self::Whole => u32::MAX,
+            Self::Result => 0,
             Self::Parameter(index) => index as u32 + 1,
         }
     }

@@ -166,6 +166,8 @@ functions! {
     LLVMInstructionEraseFromParent(Value);
     LLVMGetCalledValue(Value) -> Value;
     LLVMGetNumArgOperands(Value) -> c_uint;
+    LLVMGetNumSuccessors(Value) -> c_uint;
+    LLVMGetSuccessor(Value, Index) -> Block;
     LLVMGetAllocatedType(Value) -> Type;
     LLVMGetIncomingBlock(Value, Index) -> Block;
     LLVMSetNSW(Value, Bool);
