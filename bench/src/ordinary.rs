@@ -58,6 +58,20 @@ const STREAMING: Case = Case {
     goal: Goal::AtLeast(0.95),
 };
 
+const STENCIL: Case = Case {
+    work: "stencil",
+    kernels: ["stencil"; 2],
+    data: Data::Singles,
+    size: SIDE,
+    grid: (SIDE / 32, SIDE / 8),
+    block: (32, 8),
+    checked: WORDS - 2 * SIDE + 1..WORDS - SIDE - 1,
+    expected: |input, i| {
+        (0.5 * input(i) + 0.125 * [i - SIDE, i - 1, i + 1, i + SIDE].map(input).iter().sum::<f64>(), 1e-6)
+    },
+    ..STREAMING
+};
+
 const N_BODY: Case = Case {
     work: "n-body, with `mul_add`",
     kernels: ["n_body"; 2],
@@ -97,7 +111,7 @@ fn as_half(exact: f64) -> (f64, f64) {
     (exact, exact.abs() * 1.1e-3 + 1e-7)
 }
 
-const CASES: [Case; 10] = [
+const CASES: [Case; 11] = [
     Case {
         work: "struct copy",
         kernels: ["struct_copy"; 2],
@@ -107,19 +121,8 @@ const CASES: [Case; 10] = [
         checked: WORDS - 5000..WORDS / 24 * 24,
         ..STREAMING
     },
-    Case {
-        work: "stencil",
-        kernels: ["stencil"; 2],
-        data: Data::Singles,
-        size: SIDE,
-        grid: (SIDE / 32, SIDE / 8),
-        block: (32, 8),
-        checked: WORDS - 2 * SIDE + 1..WORDS - SIDE - 1,
-        expected: |input, i| {
-            (0.5 * input(i) + 0.125 * [i - SIDE, i - 1, i + 1, i + SIDE].map(input).iter().sum::<f64>(), 1e-6)
-        },
-        ..STREAMING
-    },
+    STENCIL,
+    Case { work: "stencil, with bounds checks", kernels: ["stencil_checked", "stencil"], goal: Goal::None, ..STENCIL },
     Case {
         work: "histogram",
         kernels: ["histogram"; 2],

@@ -1,4 +1,4 @@
-//! Everyday kernels in ordinary Rust, with no `ptx!` and with the usual bounds checks on what they read.
+//! Everyday kernels in ordinary Rust, with no `ptx!`. What they read is checked against its bounds unless they say not.
 //!
 //! Each takes an input, an output with room for its results, and a size.
 
@@ -30,17 +30,28 @@ pub unsafe fn struct_copy(records: &[Record], out: *mut Record, count: u32) {
     }
 }
 
-/// One step of diffusion on the inside of a square.
-#[kernel]
-pub unsafe fn stencil(grid: &[f32], out: *mut f32, side: u32) {
+/// One step of diffusion on the inside of a square, which `read` reads.
+#[inline(always)]
+unsafe fn diffuse(read: impl Fn(u32) -> f32, out: *mut f32, side: u32) {
     let place = thread::index_2d();
     if place.x == 0 || place.y == 0 || place.x >= side - 1 || place.y >= side - 1 {
         return;
     }
-    let (at, side) = ((place.y * side + place.x) as usize, side as usize);
-    let around = &grid[at - side..=at + side];
-    let neighbours = around[0] + around[side - 1] + around[side + 1] + around[2 * side];
-    unsafe { *out.add(at) = 0.5 * around[side] + 0.125 * neighbours };
+    let at = place.y * side + place.x;
+    let neighbours = read(at - side) + read(at - 1) + read(at + 1) + read(at + side);
+    unsafe { *out.add(at as usize) = 0.5 * read(at) + 0.125 * neighbours };
+}
+
+/// With no bounds checks, as in CUDA C++. Here there would be five for each result.
+#[kernel]
+pub unsafe fn stencil(grid: &[f32], out: *mut f32, side: u32) {
+    unsafe { diffuse(|at| *grid.get_unchecked(at as usize), out, side) };
+}
+
+/// With them.
+#[kernel]
+pub unsafe fn stencil_checked(grid: &[f32], out: *mut f32, side: u32) {
+    unsafe { diffuse(|at| grid[at as usize], out, side) };
 }
 
 /// Counts the bytes of the first `count` words, in blocks of 256.

@@ -80,6 +80,8 @@ impl Libraries {
             }
             module.link(library)?;
         }
+        // rustc was told no real target, and functions that differ in it may not be inlined into each other.
+        module.functions().into_iter().for_each(Value::forget_target);
         for symbol in module.symbols().into_iter().filter(|symbol| symbol.is_exported()) {
             if is_llvms(symbol) {
                 // The list of `#[used]` statics. No host could name one that is mangled.

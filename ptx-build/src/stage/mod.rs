@@ -94,15 +94,15 @@ fn finish(job: &Job) -> Result<Outcome> {
     Ok(Outcome { ptx, needs, frames })
 }
 
-/// Optimises in two rounds. Between them, calls are inlined and constants known, but no loop is yet reshaped.
+/// Optimises in three rounds. Before the last, calls are inlined and constants known, but no loop is yet reshaped.
 fn optimise(module: &Module, machine: &Machine, libraries: &Libraries) -> Result<()> {
-    machine.run(module, "globaldce")?;
+    machine.run(module, "globaldce,nvvm-reflect")?;
     convergence::mark(module);
     shared::describe_markers(module);
+    // A `for` only becomes a loop of known length if jumps are threaded, which LLVM declines to do for a GPU. So the
+    // first round is as for a CPU. Even there, no convergent call is copied.
+    Machine::run_for_any(module, "thinlto-pre-link<O2>")?;
     machine.run(module, "thinlto-pre-link<O3>")?;
-    // An iterator's `Option` only goes away if jumps are threaded, which LLVM declines to do for a GPU. It never
-    // copies a convergent call.
-    Machine::run_for_any(module, "function(jump-threading,simplifycfg)")?;
 
     shared::define_variables(module)?;
     library_calls::insert(module)?;

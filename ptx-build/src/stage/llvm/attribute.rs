@@ -87,6 +87,13 @@ impl Value {
         }
     }
 
+    /// Takes off a function what says which GPU it is for.
+    pub fn forget_target(self) {
+        for key in ["target-cpu", "target-features"] {
+            llvm!(LLVMRemoveStringAttributeAtIndex(self, Position::Whole.index(), key.as_ptr(), key.len() as u32));
+        }
+    }
+
     /// Has a function inlined into every caller.
     pub fn always_inline(self) {
         for value in self.calls().into_iter().chain([self]) {

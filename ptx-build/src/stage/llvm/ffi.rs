@@ -155,6 +155,7 @@ functions! {
     LLVMAddAttributeAtIndex(Value, Index, Attribute);
     LLVMGetEnumAttributeAtIndex(Value, Index, c_uint) -> Option<Attribute>;
     LLVMRemoveEnumAttributeAtIndex(Value, Index, c_uint);
+    LLVMRemoveStringAttributeAtIndex(Value, Index, *const u8, c_uint);
     LLVMAddCallSiteAttribute(Value, Index, Attribute);
     LLVMGetCallSiteEnumAttribute(Value, Index, c_uint) -> Option<Attribute>;
     LLVMRemoveCallSiteEnumAttribute(Value, Index, c_uint);
