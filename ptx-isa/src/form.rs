@@ -11,6 +11,8 @@ pub struct Form {
     pub mnemonic: String,
     /// The operands, in order.
     pub operands: Vec<Operand>,
+    /// Whether `.unified` may follow the brackets of its address.
+    pub takes_unified: bool,
     /// What the instruction does beyond reading and writing its operands.
     pub effects: Effects,
     /// The targets that have it.
@@ -38,6 +40,8 @@ pub struct Effects {
     pub writes_carry: bool,
     /// The thread doesn't go on to the next instruction.
     pub stops: bool,
+    /// It reads or moves the stack pointer.
+    pub uses_stack: bool,
 }
 
 /// Whether an operand is read or written. For an address, this is said of the memory behind it.

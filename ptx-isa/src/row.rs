@@ -163,6 +163,7 @@ impl Row {
             mnemonic: present(bindings.words).iter().joined("."),
             effects: implied_effects(&operands),
             operands,
+            takes_unified: self.operands.iter().any(|rule| rule.takes_unified(bindings)),
             targets: Targets::ALL,
             version: Version::OLDEST,
         };
@@ -215,6 +216,8 @@ fn implied_effects(operands: &[Operand]) -> Effects {
 fn add_effect(effects: &mut Effects, effect: Effect) {
     match effect {
         Effect::Safe => effects.safe = true,
+        Effect::Unsafe => effects.safe = false,
+        Effect::Stack => effects.uses_stack = true,
         Effect::Volatile => effects.volatile = true,
         Effect::Convergent => (effects.convergent, effects.volatile) = (true, true),
         Effect::Clobber => (effects.reads_memory, effects.writes_memory, effects.volatile) = (true, true, true),

@@ -1,9 +1,13 @@
 //! The matcher, and what it says about mnemonics that are not PTX.
 
-use ptx_isa::{Mismatch, families, lookup};
+use ptx_isa::{Form, Mismatch, families, lookup};
+
+fn forms(mnemonic: &str) -> Vec<Form> {
+    lookup(&mnemonic.split('.').collect::<Vec<_>>()).unwrap()
+}
 
 fn signature(mnemonic: &str) -> String {
-    lookup(&mnemonic.split('.').collect::<Vec<_>>()).unwrap()[0].to_string()
+    forms(mnemonic)[0].to_string()
 }
 
 fn blame(mnemonic: &str) -> (Option<&str>, String) {
@@ -48,4 +52,30 @@ fn fragment_lengths_follow_from_shape_and_type() {
         " {d: 4 × f32}, {a: 4 × bf16x2}, {b: 2 × bf16x2}, {c: 4 × f32}"
     );
     assert_eq!(operands("tex.a2d.v4.u32.f32"), " {d: 4 × u32}, [a, {c: u32, 3 × f32}]");
+}
+
+#[test]
+fn what_the_manual_leaves_undefined_is_unsafe() {
+    let safety = |mnemonic| forms(mnemonic).iter().map(|form| form.effects.safe).collect::<Vec<_>>();
+    assert_eq!(safety("fns.b32"), [true, false], "only a constant base can be checked");
+    for mnemonic in ["cvta.shared.u64", "cvta.shared::cluster.u64", "cvta.param.u64"] {
+        assert_eq!(safety(mnemonic), [false], "{mnemonic}");
+    }
+    assert_eq!(safety("createpolicy.range.L2::evict_last.b64"), [false]);
+    for mnemonic in ["cvta.to.shared.u64", "cvta.global.u64", "createpolicy.cvt.L2.b64"] {
+        assert_eq!(safety(mnemonic), [true], "{mnemonic}");
+    }
+}
+
+#[test]
+fn stack_instructions_say_so() {
+    for (mnemonic, uses_stack) in [("alloca.u64", true), ("stackrestore.u32", true), ("ld.local.u32", false)] {
+        assert_eq!(forms(mnemonic)[0].effects.uses_stack, uses_stack, "{mnemonic}");
+    }
+}
+
+#[test]
+fn only_weak_global_loads_take_unified() {
+    let mnemonics = ["ld.u32", "ld.weak.global.v2.f32", "ld.shared.u32", "ld.volatile.u32", "st.u32"];
+    assert_eq!(mnemonics.map(|mnemonic| forms(mnemonic)[0].takes_unified), [true, true, false, false, false]);
 }

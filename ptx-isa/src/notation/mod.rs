@@ -32,12 +32,14 @@ pub(crate) enum Rule {
 #[derive(Clone, Copy)]
 pub(crate) enum Effect {
     Safe,
+    Unsafe,
     Volatile,
     Convergent,
     Clobber,
     CarryIn,
     CarryOut,
     Stops,
+    Stack,
 }
 
 /// The definitions and rules in force: those of the file, then the entry's, then one row's.
@@ -136,12 +138,14 @@ fn needs(text: &str) -> Result<Rule> {
 fn effect(name: &str) -> Result<Rule> {
     Ok(Rule::Effect(match name {
         "safe" => Effect::Safe,
+        "unsafe" => Effect::Unsafe,
         "volatile" => Effect::Volatile,
         "convergent" => Effect::Convergent,
         "clobber" => Effect::Clobber,
         "carry_in" => Effect::CarryIn,
         "carry_out" => Effect::CarryOut,
         "stops" => Effect::Stops,
+        "stack" => Effect::Stack,
         _ => return Err(format!("unknown effect `{name}`")),
     }))
 }

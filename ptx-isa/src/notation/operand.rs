@@ -39,6 +39,7 @@ enum Flag {
     Negatable,
     Bare,
     Unbraced,
+    Unified,
 }
 
 pub(super) fn parse_list(lexer: &mut Lexer<'_>) -> Result<Vec<OperandRule>> {
@@ -106,6 +107,7 @@ fn parse_flag(lexer: &mut Lexer<'_>) -> Result<Flag> {
         "negatable" => Flag::Negatable,
         "bare" => Flag::Bare,
         "unbraced" => Flag::Unbraced,
+        "unified" => Flag::Unified,
         other => return Err(format!("unknown flag `{other}`")),
     })
 }
@@ -179,6 +181,11 @@ impl OperandRule {
         })
     }
 
+    /// Whether this is an address that `.unified` may follow.
+    pub fn takes_unified(&self, bindings: &Bindings<'_>) -> bool {
+        self.flags(bindings).any(|flag| matches!(flag, Flag::Unified))
+    }
+
     fn is_present(&self, bindings: &Bindings<'_>) -> bool {
         let left_out = self.optional && !bindings.given.contains(&self.name);
         !left_out && self.condition.as_ref().is_none_or(|condition| condition.holds(bindings))
@@ -208,7 +215,7 @@ impl OperandRule {
                 Flag::Padded => slot.padded = true,
                 Flag::Special => slot.special = true,
                 Flag::Negatable => slot.negatable = true,
-                Flag::Bare | Flag::Unbraced => {}
+                Flag::Bare | Flag::Unbraced | Flag::Unified => {}
             }
         }
         slot
