@@ -30,7 +30,6 @@ pub struct Type {
     pub kind: Kind,
 }
 
-/// `u8x4` and `s8x4` are ours: they describe the registers of a matrix fragment.
 const TYPES: &[(Kind, u32, &[&str])] = &[
     (Kind::Predicate, 1, &["pred"]),
     (Kind::Bits, 1, &["b1"]),
@@ -55,8 +54,9 @@ const TYPES: &[(Kind, u32, &[&str])] = &[
     (Kind::Encoded, 6, &["e2m3", "e3m2"]),
     (Kind::Encoded, 8, &["e4m3", "e5m2", "ue8m0", "ue4m3", "e2m1x2"]),
     (Kind::Encoded, 16, &["f16", "bf16", "e4m3x2", "e5m2x2", "e2m3x2", "e3m2x2", "ue8m0x2", "e2m1x4"]),
+    (Kind::Encoded, 16, &["ue5m3x2", "s2f6x2"]),
     (Kind::Encoded, 32, &["f16x2", "bf16x2", "tf32", "u16x2", "s16x2", "u8x4", "s8x4"]),
-    (Kind::Encoded, 32, &["e4m3x4", "e5m2x4", "e2m3x4", "e3m2x4"]),
+    (Kind::Encoded, 32, &["e4m3x4", "e5m2x4", "e2m3x4", "e3m2x4", "e2m1p4x4", "ue8m0x4"]),
     (Kind::Encoded, 64, &["f32x2"]),
 ];
 
@@ -134,10 +134,12 @@ pub enum Space {
     Tensor,
     /// No memory: the brackets hold a texture or surface handle.
     Handle,
+    /// The fabric between GPUs: the brackets hold the number of an endpoint, and then an offset into its memory.
+    Fabric,
 }
 
 impl Space {
-    const NAMES: [(Self, &'static str); 8] = [
+    const NAMES: [(Self, &'static str); 9] = [
         (Self::Generic, "generic"),
         (Self::Global, "global"),
         (Self::Shared, "shared"),
@@ -146,6 +148,7 @@ impl Space {
         (Self::Param, "param"),
         (Self::Tensor, "tmem"),
         (Self::Handle, "handle"),
+        (Self::Fabric, "fabric"),
     ];
 
     /// The space that a word such as `global` or `shared::cluster` names.
@@ -156,7 +159,7 @@ impl Space {
 
     /// The width of an address.
     pub fn address_bits(self) -> u32 {
-        if matches!(self, Self::Shared | Self::Tensor) { 32 } else { 64 }
+        if matches!(self, Self::Shared | Self::Tensor | Self::Fabric) { 32 } else { 64 }
     }
 }
 
