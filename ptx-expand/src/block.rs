@@ -7,7 +7,8 @@ use ptx_isa::{Effects, Role, Type, Values, Version};
 
 use crate::RustSlot;
 use crate::error::Range;
-use crate::syntax::{Name, Root, Sign, Term};
+use crate::rust_types::Class;
+use crate::syntax::{Name, OperandExpr, Root, Sign, Step};
 
 /// An invocation that has been checked: loops are unrolled, and names resolved.
 #[derive(Default)]
@@ -24,6 +25,9 @@ pub struct Block {
     pub(crate) held: Vec<Expression>,
     /// Pairs of equal spellings that were taken for one name, which rustc must confirm.
     pub(crate) assumed_same: Vec<[Name; 2]>,
+    pub(crate) obligations: Vec<Obligation>,
+    /// The PTX version that is needed if the operands that may be predicates are.
+    pub(crate) newest_with_predicates: Option<(Version, Rc<str>)>,
     /// The newest PTX version that an instruction needs, if the target doesn't imply it.
     pub(crate) newest: Option<(Version, Rc<str>)>,
 }
@@ -40,11 +44,12 @@ pub(crate) struct Instruction {
 pub(crate) enum Argument {
     Value(Value),
     Vector(Vec<Value>),
-    Address { base: Value, offset: Value, rest: Vec<Argument> },
+    Address { base: Value, offset: Value, rest: Vec<Argument>, unified: bool },
     Pair(Box<[Argument; 2]>),
     Label(usize),
 }
 
+#[derive(Clone)]
 pub(crate) enum Value {
     /// The register `accesses[access].register + element`.
     Register {
@@ -77,13 +82,16 @@ pub(crate) struct Access {
 }
 
 /// A declared register, or one that holds a Rust value.
+#[derive(Default)]
 pub(crate) struct Register {
     /// 1 for a predicate.
     pub bits: u32,
     /// Its name, if it is declared in the block.
     pub name: Option<Rc<str>>,
-    /// Whether some path reads it before anything writes it. Leaving the block reads the Rust operands that it writes.
+    /// Whether some path reads it before anything writes it.
     pub needs_initial_value: bool,
+    /// Whether some path leaves the block without writing it.
+    pub may_keep_value: bool,
 }
 
 /// A Rust expression or place, and every use of it.
@@ -98,19 +106,51 @@ pub(crate) struct RustOperand {
     pub extends_sign: bool,
     /// One for each different slot that it stands in, the strictest first.
     pub checks: Vec<TypeCheck>,
+    /// The index of the first instruction that writes it. Operands are written back in this order.
+    pub first_write: Option<usize>,
+    /// The pointers that its expression follows.
+    pub pointers: Vec<Expression>,
+    pub load: Load,
+    /// The local that says whether the block has written it, if it must be left alone otherwise.
+    pub store_if: Option<Ident>,
 }
 
-/// A term, in one round of the loops around it.
+/// When Rust evaluates an operand that is read.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Load {
+    Always,
+    /// Where the earlier operand `guard` lets the instructions that read it run.
+    If {
+        guard: usize,
+        negated: bool,
+    },
+    /// The register starts at zero.
+    Never,
+}
+
+/// What the block relies on, and only rustc can check.
+pub(crate) enum Obligation {
+    /// This pointer is no raw one, whose target the block might also reach another way.
+    Unaliased(Expression),
+    /// This pointer is no raw one, whose target may not be there when the instruction is skipped.
+    Readable(Expression),
+    /// These two fields of `parent`, or else two statics, are different places.
+    Apart { parent: Option<Expression>, places: [Expression; 2] },
+    /// This place can still be used after the block's writes, so it borrows nothing that they change.
+    StillBorrowed(Expression),
+}
+
+/// An operand as written, in one round of the loops around it.
 #[derive(Clone)]
 pub(crate) struct Expression {
-    pub term: Rc<Term>,
-    /// Whether the term's sign is part of the Rust expression.
+    pub expr: Rc<OperandExpr>,
+    /// Whether the expression's sign is part of the Rust expression.
     pub signed: bool,
-    /// How many of the term's steps are; a video selector is not.
+    /// How many of the expression's steps are; a video selector is not.
     pub steps: usize,
     /// The value of each index, where the macro knows it.
     pub indices: Vec<Option<i128>>,
-    /// The loop variables that the term mentions.
+    /// The loop variables that the expression mentions.
     pub loop_values: Vec<(Ident, i128)>,
 }
 
@@ -151,6 +191,12 @@ impl Block {
             && self.operands.iter().any(|operand| operand.is_written)
     }
 
+    /// The register that guards `instruction`, and whether it is negated.
+    pub(crate) fn guard(&self, instruction: &Instruction) -> Option<(usize, bool)> {
+        let Some(Value::Register { access, sign, .. }) = instruction.guard else { return None };
+        Some((self.accesses[access].register, sign.is_some()))
+    }
+
     /// Whether any branch goes backwards.
     pub(crate) fn has_loop(&self) -> bool {
         let goes_back = |(index, instruction): (usize, &Instruction)| {
@@ -166,6 +212,30 @@ impl Instruction {
         self.arguments
             .iter()
             .find_map(|argument| if let Argument::Label(label) = argument { Some(*label) } else { None })
+    }
+}
+
+impl RustOperand {
+    /// An operand that is only read, and always.
+    pub fn new(expression: Expression, register: usize, checks: Vec<TypeCheck>) -> Self {
+        Self {
+            expression,
+            register,
+            len: checks[0].slot.len,
+            is_read: true,
+            is_written: false,
+            extends_sign: false,
+            checks,
+            first_write: None,
+            pointers: Vec::new(),
+            load: Load::Always,
+            store_if: None,
+        }
+    }
+
+    /// Whether its type decides between two forms of an instruction.
+    pub fn may_be_predicate(&self) -> bool {
+        self.checks[0].slot.class == Class::OrPredicate
     }
 }
 
@@ -194,6 +264,17 @@ impl std::fmt::Display for Position {
 impl Expression {
     /// Whether it can be assigned to, as far as its syntax shows.
     pub fn is_place(&self) -> bool {
-        !self.signed && (self.steps > 0 || matches!(self.term.place.root, Root::Name(_) | Root::Path(_)))
+        !self.signed && (self.steps > 0 || matches!(self.expr.place.root, Root::Name(_) | Root::Path(..)))
+    }
+
+    /// The place after its first `steps`, with no sign.
+    pub fn prefix(&self, steps: usize) -> Self {
+        Self { steps, signed: false, ..self.clone() }
+    }
+
+    /// The pointers that the place is behind.
+    pub fn pointers(&self) -> Vec<Self> {
+        let is_deref = |&index: &usize| matches!(self.expr.place.steps[index], Step::Deref(_));
+        (0..self.steps).filter(is_deref).map(|index| self.prefix(index)).collect()
     }
 }

@@ -41,11 +41,6 @@ impl Error {
         Self { message: message.into(), span: first, last }
     }
 
-    /// Formats in one place what would otherwise be compiled at each of a hundred `bail!`s.
-    pub(crate) fn formatted(range: Range, message: std::fmt::Arguments<'_>) -> Self {
-        Self::new(range, std::fmt::format(message))
-    }
-
     /// A `compile_error!` that rustc underlines from the first token at fault to the last.
     pub fn to_compile_error(&self) -> TokenStream {
         let message = Literal::string(&self.message);
@@ -55,10 +50,16 @@ impl Error {
     }
 }
 
+impl From<syn::Error> for Error {
+    fn from(error: syn::Error) -> Self {
+        Self::new(error.span(), error.to_string())
+    }
+}
+
 /// Returns an [`Error`] on a span or range, with a formatted message.
 macro_rules! bail {
     ($range:expr, $($message:tt)+) => {
-        return Err($crate::error::Error::formatted($range.into(), format_args!($($message)+)))
+        return Err($crate::error::Error::new($range, format!($($message)+)))
     };
 }
 pub(crate) use bail;

@@ -8,10 +8,9 @@
 //! assert!(block.to_ptx().contains("mad.wide.u32 %arg0, %arg1, %arg2, %arg3;"));
 //! ```
 
-#![cfg_attr(not(feature = "gpu"), allow(dead_code))]
-
 mod block;
 mod check;
+mod editor;
 mod error;
 mod items;
 mod limits;
@@ -19,17 +18,18 @@ mod lower;
 mod rust_types;
 mod syntax;
 mod tokens;
-#[cfg(feature = "gpu")]
 mod usage;
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 pub use block::Block;
+use editor::Notes;
 pub use error::Error;
 pub use items::{kernel, kernels, site};
-use lower::Checks;
 use proc_macro2::{Span, TokenStream, TokenTree};
 use ptx_isa::Target;
-pub use rust_types::RustSlot;
-#[cfg(feature = "gpu")]
+pub use rust_types::{RustSlot, slots};
 pub use usage::Usage;
 
 /// Where the expanded code will run.
@@ -38,7 +38,6 @@ pub enum Machine {
     /// On the CPU model.
     Cpu,
     /// On a GPU, whose target is known if ptx-build runs the build.
-    #[cfg(feature = "gpu")]
     Gpu(Option<Target>),
 }
 
@@ -46,7 +45,6 @@ impl Machine {
     fn target(self) -> Option<Target> {
         match self {
             Self::Cpu => None,
-            #[cfg(feature = "gpu")]
             Self::Gpu(target) => target,
         }
     }
@@ -58,17 +56,17 @@ impl Machine {
 ///
 /// Every mistake that can be seen without knowing the Rust operands' types.
 pub fn check(body: TokenStream, target: Option<Target>) -> Result<Block, Vec<Error>> {
-    let (block, errors) = check::check(syntax::parse(body), target);
+    let (block, errors) = check::check(syntax::parse(body, None), target);
     if errors.is_empty() { Ok(block) } else { Err(errors) }
 }
 
-/// Expands an invocation. `input` is ptx-runtime's `$crate`, then the body in braces, and then `plain` for a wrapper's.
+/// Expands an invocation. `input` is ptx-runtime's `$crate`, and then the body in braces.
 pub fn ptx(input: TokenStream, machine: Machine) -> TokenStream {
     let mut input = input.into_iter();
     let (Some(runtime), Some(TokenTree::Group(body))) = (input.next(), input.next()) else {
         return Error::new(Span::call_site(), "this macro is internal; use `ptx_runtime::ptx!`").to_compile_error();
     };
-    let (block, errors) = check::check(syntax::parse(body.stream()), machine.target());
-    let checks = if input.next().is_some() { Checks::Plain } else { Checks::Helpful };
-    lower::lower(&runtime, &block, &errors, machine, checks)
+    let notes = (!syntax::is_in_rustc()).then(Rc::<RefCell<Notes>>::default);
+    let (block, errors) = check::check(syntax::parse(body.stream(), notes.clone()), machine.target());
+    lower::lower(&runtime, &block, &errors, machine, notes.map(|notes| notes.take()))
 }

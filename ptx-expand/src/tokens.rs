@@ -1,6 +1,6 @@
 //! Making and recognising single tokens.
 
-use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 
 pub(crate) fn is_punct(token: &TokenTree, sign: char) -> bool {
     matches!(token, TokenTree::Punct(punct) if punct.as_char() == sign)
@@ -19,4 +19,14 @@ pub(crate) fn stream(tokens: &[TokenTree]) -> TokenStream {
 /// The inside of `inner`, in parentheses that no lint calls needless.
 pub(crate) fn parenthesise(inner: &Group) -> TokenTree {
     group(Delimiter::Parenthesis, inner.stream(), Span::mixed_site().located_at(inner.span()))
+}
+
+/// Every word in `tokens`, at any depth.
+pub(crate) fn idents(tokens: TokenStream) -> Vec<Ident> {
+    let inside = |token| match token {
+        TokenTree::Group(group) => idents(group.stream()),
+        TokenTree::Ident(ident) => vec![ident],
+        _ => Vec::new(),
+    };
+    tokens.into_iter().flat_map(inside).collect()
 }

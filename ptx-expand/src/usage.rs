@@ -1,7 +1,7 @@
 //! What a checked block does with its Rust operands, for `cargo ptx port`.
 
 use proc_macro2::Span;
-use ptx_isa::{Gather, Role};
+use ptx_isa::Role;
 
 use crate::block::{Expression, RustOperand};
 use crate::{Block, RustSlot};
@@ -26,7 +26,7 @@ impl Block {
     /// The operands that start with a variable, then the immediates that do.
     pub fn usage(&self) -> Vec<Usage> {
         let blank = |expression: &Expression| {
-            let name = expression.term.place.name()?;
+            let name = expression.expr.place.name()?;
             let (name, span) = (name.text.clone(), name.range.first);
             Some(Usage { name, span, slots: Vec::new(), is_read: true, first_write: None, last_read: None })
         };
@@ -37,7 +37,7 @@ impl Block {
                 own.filter(move |access| access.role != role).map(|access| access.instruction)
             };
             Some(Usage {
-                slots: operand.checks.iter().map(|check| (check.slot.clone(), check.position.to_string())).gather(),
+                slots: operand.checks.iter().map(|check| (check.slot.clone(), check.position.to_string())).collect(),
                 is_read: operand.is_read,
                 first_write: without(Role::In).min().map(|index| if has_loop { 0 } else { index }),
                 last_read: without(Role::Out).max().map(|index| index + usize::from(has_loop)),
@@ -45,7 +45,7 @@ impl Block {
             })
         };
         let immediates = self.constants.iter().filter_map(|constant| blank(&constant.expression));
-        self.operands.iter().filter_map(variable).chain(immediates).gather()
+        self.operands.iter().filter_map(variable).chain(immediates).collect()
     }
 
     /// Whether it loads from memory, and may be merged or moved as a Rust read may.

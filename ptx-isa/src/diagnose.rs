@@ -31,7 +31,9 @@ fn list(mut items: Vec<String>) -> String {
 /// The candidate that `typo` most likely stands for, if any is close.
 pub fn nearest<'a>(typo: &str, candidates: &[&'a str]) -> Option<&'a str> {
     let typo = typo.to_lowercase();
-    let distance = |word: &str| strsim::osa_distance(&typo, &word.to_lowercase());
+    // A word that was cut short is closer than any that was mistyped.
+    let is_start_of = |word: &str| typo.len() > 1 && word.starts_with(&typo);
+    let distance = |word: &str| if is_start_of(word) { 0 } else { strsim::osa_distance(&typo, &word.to_lowercase()) };
     // Of equally close words, Rust's `i32` means `s32`, and other typos tend to start right.
     let signed = typo.strip_prefix('i').map(|width| format!("s{width}"));
     let doubt =

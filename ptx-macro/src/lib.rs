@@ -6,7 +6,6 @@
 use proc_macro::TokenStream;
 use ptx_expand::Machine;
 
-#[cfg(feature = "gpu")]
 fn gpu() -> Machine {
     Machine::Gpu(std::env::var(ptx_isa::marker::TARGET_VARIABLE).ok().and_then(|target| target.parse().ok()))
 }
@@ -15,7 +14,6 @@ fn ptx(input: TokenStream, machine: Machine) -> TokenStream {
     ptx_expand::ptx(input.into(), machine).into()
 }
 
-#[cfg(feature = "gpu")]
 #[doc(hidden)]
 #[proc_macro]
 pub fn ptx_on_gpu(input: TokenStream) -> TokenStream {
@@ -28,7 +26,6 @@ pub fn ptx_on_cpu(input: TokenStream) -> TokenStream {
     ptx(input, Machine::Cpu)
 }
 
-#[cfg(feature = "gpu")]
 #[allow(missing_docs, reason = "ptx-runtime documents it")]
 #[cfg_attr(unstable_allowed, allow_internal_unstable(abi_ptx, asm_experimental_arch))]
 #[proc_macro_attribute]
@@ -52,4 +49,10 @@ pub fn kernels(items: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn site(_: TokenStream) -> TokenStream {
     ptx_expand::site().into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn slots(_: TokenStream) -> TokenStream {
+    ptx_expand::slots().into()
 }

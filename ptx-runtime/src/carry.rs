@@ -18,7 +18,7 @@
 //! ```
 
 use crate::number::implement;
-use crate::plain::ptx;
+use crate::ptx;
 use crate::unroll;
 
 /// An unsigned number of one or more limbs.

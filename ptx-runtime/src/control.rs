@@ -2,7 +2,7 @@
 
 use core::hint::unreachable_unchecked;
 
-use crate::plain::ptx;
+use crate::ptx;
 
 /// Aborts the kernel, and reports an error to the host: `trap`. On a CPU it panics.
 ///

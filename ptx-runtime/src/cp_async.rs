@@ -5,7 +5,7 @@
 
 use crate::SharedPtr;
 use crate::mbarrier::Mbarrier;
-use crate::plain::ptx;
+use crate::ptx;
 
 /// Copies the size of `T`. Only 16 bytes can bypass L1, and they do.
 macro_rules! sized {

@@ -1,7 +1,7 @@
 //! Integer products, dot products and sums of differences that Rust has no operator for.
 
 use crate::number::{Number, cast, ternary};
-use crate::plain::ptx;
+use crate::ptx;
 
 /// An integer of 16, 32 or 64 bits.
 pub trait Integer: Number {

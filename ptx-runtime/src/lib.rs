@@ -40,7 +40,6 @@ pub mod mbarrier;
 pub mod memory;
 pub mod mma;
 mod number;
-mod plain;
 mod shared_memory;
 pub mod special;
 pub mod thread;

@@ -8,7 +8,7 @@
 use crate::SharedPtr;
 #[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
 use crate::cluster::ClusterPtr;
-use crate::plain::ptx;
+use crate::ptx;
 
 /// The eight bytes of a barrier. Declare them with `shared!(Mbarrier)` or `shared!([Mbarrier; N])`.
 #[derive(Debug)]

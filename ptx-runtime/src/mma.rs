@@ -18,7 +18,7 @@
 //! }
 //! ```
 
-use crate::plain::ptx;
+use crate::ptx;
 use crate::{SharedPtr, bf16, f16};
 
 /// Runs `ldmatrix` or `stmatrix` on as many matrices as `$fragments`, of length `N`, has registers.

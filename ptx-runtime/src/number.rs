@@ -47,7 +47,7 @@ macro_rules! ternary {
         #[inline(always)]
         pub fn $name($a: u32, $b: u32, $c: u32) -> u32 {
             let result;
-            $crate::plain::ptx! { $($mnemonic)+ result, $a, $b, $c; }
+            $crate::ptx! { $($mnemonic)+ result, $a, $b, $c; }
             result
         }
     )*};

@@ -1,6 +1,6 @@
 //! Special registers, by their PTX names. Those for a thread's position are in [`thread`](crate::thread).
 
-use crate::plain::ptx;
+use crate::ptx;
 
 /// Defines a function for each register. Its example shows what it is in a launch of one warp.
 macro_rules! registers {

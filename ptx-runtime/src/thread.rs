@@ -1,6 +1,6 @@
 //! Where a thread is in its launch, and the barriers of its block.
 //!
-//! The names and signatures are those of `cuda_std::thread`.
+//! The names and signatures are those of `cuda_std::thread`, except that the barriers which reduce are `unsafe`.
 //!
 //! ```
 //! use ptx_runtime::{cpu, shared, thread};
@@ -20,7 +20,7 @@
 use core::hint::assert_unchecked;
 
 pub use crate::control::nanosleep;
-use crate::plain::ptx;
+use crate::ptx;
 
 /// A position in two dimensions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -188,13 +188,17 @@ pub fn sync_threads() {
 ///
 /// ```
 /// # use ptx_runtime::{cpu, thread};
-/// cpu::launch(1, 64, || assert_eq!(thread::sync_threads_count(thread::index() % 2), 32));
+/// cpu::launch(1, 64, || assert_eq!(unsafe { thread::sync_threads_count(thread::index() % 2) }, 32));
 /// ```
+///
+/// # Safety
+///
+/// Every thread that it meets is in this same function. PTX leaves a barrier undefined where a reduction meets
+/// [`sync_threads`] or another kind of reduction.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-pub fn sync_threads_count(predicate: u32) -> u32 {
+pub unsafe fn sync_threads_count(predicate: u32) -> u32 {
     let count;
-    // SAFETY: as in `sync_threads`.
     unsafe {
         ptx! { barrier.red.popc.u32 count, 0, (predicate != 0); }
     }
@@ -205,13 +209,16 @@ pub fn sync_threads_count(predicate: u32) -> u32 {
 ///
 /// ```
 /// # use ptx_runtime::{cpu, thread};
-/// cpu::launch(1, 64, || assert_eq!(thread::sync_threads_and(thread::index()), 0));
+/// cpu::launch(1, 64, || assert_eq!(unsafe { thread::sync_threads_and(thread::index()) }, 0));
 /// ```
+///
+/// # Safety
+///
+/// As for [`sync_threads_count`].
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-pub fn sync_threads_and(predicate: u32) -> u32 {
+pub unsafe fn sync_threads_and(predicate: u32) -> u32 {
     let all: bool;
-    // SAFETY: as in `sync_threads`.
     unsafe {
         ptx! { barrier.red.and.pred all, 0, (predicate != 0); }
     }
@@ -222,13 +229,16 @@ pub fn sync_threads_and(predicate: u32) -> u32 {
 ///
 /// ```
 /// # use ptx_runtime::{cpu, thread};
-/// cpu::launch(1, 64, || assert_eq!(thread::sync_threads_or(thread::index()), 1));
+/// cpu::launch(1, 64, || assert_eq!(unsafe { thread::sync_threads_or(thread::index()) }, 1));
 /// ```
+///
+/// # Safety
+///
+/// As for [`sync_threads_count`].
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-pub fn sync_threads_or(predicate: u32) -> u32 {
+pub unsafe fn sync_threads_or(predicate: u32) -> u32 {
     let any: bool;
-    // SAFETY: as in `sync_threads`.
     unsafe {
         ptx! { barrier.red.or.pred any, 0, (predicate != 0); }
     }

@@ -31,7 +31,7 @@
 use crate::SharedPtr;
 use crate::mbarrier::Mbarrier;
 use crate::memory::CachePolicy;
-use crate::plain::ptx;
+use crate::ptx;
 
 /// A `CUtensorMap`: a tensor's address and shape, and the box of it that one copy moves.
 ///

@@ -22,7 +22,7 @@
 use core::hint::assert_unchecked;
 
 use crate::number::{Number, cast, implement};
-use crate::plain::ptx;
+use crate::ptx;
 use crate::{bf16, f16};
 
 /// A type that shuffles take. One wider than 32 bits takes a `shfl` for each 32.

@@ -3,7 +3,7 @@
 //! A producer gives registers up, so that consumers can hold larger accumulators. ptxas heeds this only in a kernel with
 //! launch bounds, such as `#[kernel(max_threads = 384, min_blocks = 1)]`.
 
-use crate::plain::ptx;
+use crate::ptx;
 
 /// Waits for registers until each thread has `COUNT`, a multiple of 8 from 24 to 256: `setmaxnreg.inc`.
 ///

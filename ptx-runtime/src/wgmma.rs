@@ -28,7 +28,7 @@ use core::marker::PhantomData;
 
 use crate::__private::Held;
 use crate::mma::{E4m3, E5m2, Element};
-use crate::plain::ptx;
+use crate::ptx;
 use crate::{SharedPtr, bf16, f16};
 
 /// How a tile's 16-byte pieces are shuffled over the banks, as in its tensor map. The number is the length of a row.

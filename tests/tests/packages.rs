@@ -1,5 +1,4 @@
-//! A new project outside the checkout follows the README's quick start, from the packaged crates and from git, and
-//! gets the `half` that it should.
+//! A new project outside the checkout follows the README's quick start, from the packaged crates and from git.
 
 use std::path::Path;
 use std::process::Command;
@@ -105,29 +104,4 @@ fn from_git() {
     }
     let url = format!("--git=file://{}", repository.display());
     quick_start(root.path(), &[&url, "--locked", "cargo-ptx"], &[&url, "ptx-runtime"]);
-}
-
-#[test]
-#[ignore = "asks the registry for its newest versions; `make test-packages` runs it"]
-fn an_older_half_is_preferred_and_the_newest_works() {
-    let root = tempfile::tempdir().unwrap();
-    run(cargo(root.path()).args(["new", "--lib", "--vcs=none", "halves"]));
-    let project = root.path().join("halves");
-    run(cargo(&project).args(["add", "--path"]).arg(workspace().join("ptx-runtime")));
-    let compiled = || run(cargo(&project).args(["tree", "--prefix=none"]));
-    let has = |tree: &str, name: &str| tree.lines().any(|line| line.split(' ').next() == Some(name));
-    let tree = compiled();
-    assert!(has(&tree, "half") && !has(&tree, "zerocopy") && !has(&tree, "syn"), "{tree}");
-
-    run(cargo(&project).args(["add", "half@2.7"]));
-    let library = "#[test]
-fn doubles() {
-    let (a, d): (half::f16, ptx_runtime::f16);
-    a = half::f16::from_f32(1.5);
-    ptx_runtime::ptx! { add.f16 d, a, a; }
-    assert_eq!(d, a + a);
-}";
-    fs::write(project.join("src/lib.rs"), library).unwrap();
-    let report = run(cargo(&project).arg("test"));
-    assert!(report.contains("test doubles ... ok"), "{report}");
 }

@@ -59,3 +59,11 @@ fn kernel_options_become_directives() {
         assert!(header.contains(directive), "{header}");
     }
 }
+
+/// This too is known only when rustc generates code.
+#[test]
+fn two_fields_of_a_union_fail_on_the_block() {
+    let body = "union U { a: u32, b: u32 }\nlet mut u = U { a: 0 };\nptx! { mov.u32 u.a, 5; mov.u32 *p, u.b; }";
+    let errors = kernel("union-fields", body).errors("sm_75");
+    assert!(errors.contains("are one place, as a union's fields are") && errors.contains("src/lib.rs:6:"), "{errors}");
+}

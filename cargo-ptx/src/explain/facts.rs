@@ -25,7 +25,7 @@ fn lines(Operand { name, role, shape }: &Operand) -> Vec<Line> {
         Shape::Address { space, rest } => {
             let slot = RustSlot::address(*space, *role);
             let (role, ptx) = (format!("memory {}", verb(*role)), format!("{space} address"));
-            let own = [format!("[{name}]"), role, ptx, constraint(&slot, Role::In), slot.accepted.into()];
+            let own = [format!("[{name}]"), role, ptx, constraint(&slot, Role::In), slot.accepted()];
             [own].into_iter().chain(rest.iter().flat_map(lines)).collect()
         }
         Shape::Pair(pair) => pair.iter().flat_map(lines).collect(),
@@ -39,7 +39,7 @@ fn value(name: &str, role: Role, slot: &Slot, len: Option<usize>) -> Line {
         ("\"n\"".into(), "a constant".to_owned())
     } else {
         let rust = RustSlot::value(slot);
-        (constraint(&rust, role), rust.accepted.to_owned())
+        (constraint(&rust, role), rust.accepted())
     };
     if let Some(len) = len {
         rust = format!("an array or list of {len}, each {rust}");

@@ -184,7 +184,7 @@ impl<'a> Draft<'a> {
                 continue;
             }
             let keeps = operand.role() == Direction::Out && usage.is_read && !is_tied;
-            let needs = format!("{}{}", slot.accepted, if keeps { ", with a value beforehand" } else { "" });
+            let needs = format!("{}{}", slot.accepted(), if keeps { ", with a value beforehand" } else { "" });
             match groups.iter_mut().find(|group| group.0 == needs) {
                 Some((_, members)) if members.contains(&text) => {}
                 Some((_, members)) => members.push(text),

@@ -1,6 +1,6 @@
 //! Fits resolved operands to the shapes that a form has: vectors, addresses, pairs and labels.
 
-use ptx_isa::{Gather, Kind, Operand, Role, Shape, Slot, Source, Space, Type, Values, nearest};
+use ptx_isa::{Kind, Operand, Role, Shape, Slot, Source, Space, Type, Values, nearest};
 
 use super::instruction::lookup;
 use super::resolve::{Item, ItemKind};
@@ -12,12 +12,12 @@ use crate::block::{Argument, Position, Value};
 use crate::error::{Error, Result, bail};
 use crate::syntax::Number;
 
-/// How unlikely it is that `items` were meant for `operands`. Forms are tried from the least strained on.
-pub(super) fn strain(items: &[Item], operands: &[Operand]) -> usize {
-    items.iter().zip(operands).map(|(item, operand)| strain_of_one(item, operand)).sum()
+/// How unlikely it is that `items` were meant for `operands`. Forms are tried from the least on.
+pub(super) fn misfit(items: &[Item], operands: &[Operand]) -> usize {
+    items.iter().zip(operands).map(|(item, operand)| misfit_of_one(item, operand)).sum()
 }
 
-fn strain_of_one(item: &Item, operand: &Operand) -> usize {
+fn misfit_of_one(item: &Item, operand: &Operand) -> usize {
     const MISSHAPEN: usize = 100;
     match (&item.kind, &operand.shape) {
         (ItemKind::Vector(items), Shape::Vector { len, .. }) => 10 * usize::from(items.len() != *len),
@@ -25,15 +25,15 @@ fn strain_of_one(item: &Item, operand: &Operand) -> usize {
             10 * usize::from(given != len)
         }
         (ItemKind::Address { rest: given, .. }, Shape::Address { rest, .. }) if given.len() == rest.len() => {
-            strain(given, rest)
+            misfit(given, rest)
         }
-        (ItemKind::Pair(given), Shape::Pair(pair)) => strain(&**given, &**pair),
+        (ItemKind::Pair(given), Shape::Pair(pair)) => misfit(&**given, &**pair),
         (ItemKind::Sink, Shape::Sink) => 0,
         (ItemKind::Vector(_) | ItemKind::Address { .. } | ItemKind::Pair(_), _) => MISSHAPEN,
         (_, Shape::Address { .. } | Shape::Pair(_) | Shape::Sink) => MISSHAPEN,
         (ItemKind::Rust(rust), Shape::Scalar(slot)) => {
-            let sign_is_rusts = rust.expression.term.sign.is_some_and(|(sign, _)| !takes_sign(slot, Role::In, sign));
-            usize::from(slot.source == Source::Constant || sign_is_rusts)
+            let sign_is_rusts = rust.expression.expr.sign.is_some_and(|(sign, _)| !takes_sign(slot, Role::In, sign));
+            usize::from(!rust.expression.expr.is_const_block() && (slot.source == Source::Constant || sign_is_rusts))
         }
         (ItemKind::Registers { registers, .. }, Shape::Scalar(slot)) => usize::from(!slot.takes_register(registers.ty)),
         (_, Shape::Vector { bare: false, .. }) => 2,
@@ -66,19 +66,19 @@ impl Fitter<'_> {
                 self.value(item, slot, role).map(Argument::Value)
             }
             (_, Shape::Vector { slot, leading, len, .. }) => self.vector(item, leading, slot, *len, role),
-            (ItemKind::Address { base, offset, negative, rest: given }, Shape::Address { space, rest }) => {
+            (ItemKind::Address { base, offset, rest: given, unified }, Shape::Address { space, rest }) => {
                 if given.len() != rest.len() {
                     bail!(item.range, "{position} is written `{operand}`");
                 }
                 let base = self.address_base(base, *space, role)?;
-                let offset = self.offset(offset, *negative, rest.is_empty() && *space != Space::Handle)?;
-                // Inside brackets, ptxas takes a lone immediate only in braces.
-                let braced = |argument| match argument {
-                    Argument::Value(value) => Argument::Vector(vec![value]),
-                    other => other,
+                let offset = self.offset(offset.as_deref(), rest.is_empty() && *space != Space::Handle)?;
+                let inner = |(item, operand): (&Item, &Operand)| match (self.argument(item, operand)?, &operand.shape) {
+                    // Inside brackets, ptxas takes a vector of one immediate only in braces.
+                    (Argument::Value(value), Shape::Vector { .. }) => Ok(Argument::Vector(vec![value])),
+                    (other, _) => Ok(other),
                 };
-                let rest = given.iter().zip(rest).map(|(item, operand)| self.argument(item, operand).map(braced));
-                Ok(Argument::Address { base, offset, rest: rest.try_gather()? })
+                let rest = given.iter().zip(rest).map(inner).collect::<Result<_>>()?;
+                Ok(Argument::Address { base, offset, rest, unified: unified.is_some() })
             }
             (_, Shape::Address { .. }) => {
                 bail!(item.range, "{position} is an address, written in brackets: `{operand}`")
@@ -93,7 +93,7 @@ impl Fitter<'_> {
     fn unknown_label(&self, item: &Item) -> Error {
         let name = match &item.kind {
             ItemKind::Rust(rust) if rust.path.steps.is_empty() => {
-                rust.expression.term.place.name().map(|name| &name.text)
+                rust.expression.expr.place.name().map(|name| &name.text)
             }
             ItemKind::Special(name, _) => Some(name),
             _ => None,
@@ -118,7 +118,7 @@ impl Fitter<'_> {
         };
         let whole = |access: usize| {
             Argument::Vector(
-                (0..len).map(|element| Value::Register { access, element, sign: None, selector: None }).gather(),
+                (0..len).map(|element| Value::Register { access, element, sign: None, selector: None }).collect(),
             )
         };
         match &item.kind {
@@ -133,7 +133,7 @@ impl Fitter<'_> {
                     ItemKind::Number(Number::Integer(0)) if slot.padded && has_register => Ok(Value::Integer(0)),
                     _ => self.value(item, slot, role),
                 };
-                let values = items.iter().zip(slots).map(element).try_gather()?;
+                let values = items.iter().zip(slots).map(element).collect::<Result<_>>()?;
                 same_register_types(&items[leading.len()..]).map(|()| Argument::Vector(values))
             }
             _ if leading.iter().any(|other| other.ty != slot.ty) => {
@@ -189,14 +189,17 @@ impl Fitter<'_> {
         Ok(Value::Register { access, element: 0, sign: None, selector: None })
     }
 
-    pub fn offset(&mut self, item: &Item, negative: bool, is_allowed: bool) -> Result<Value> {
+    pub fn offset(&mut self, item: Option<&Item>, is_allowed: bool) -> Result<Value> {
+        let Some(item) = item else { return Ok(Value::Integer(0)) };
         let legal = Values(vec![(i32::MIN.into(), i32::MAX.into(), 1)]);
         match &item.kind {
             ItemKind::Number(Number::Integer(0)) => Ok(Value::Integer(0)),
             _ if !is_allowed => bail!(item.range, "{} takes no offset", self.position),
             ItemKind::Number(Number::Integer(value)) if legal.contains(*value) => Ok(Value::Integer(*value)),
+            // The `-` is the address's own, so the constant may be unsigned.
             ItemKind::Rust(rust) => {
-                Ok(self.constant(rust, negative, legal, Type { name: "s32", bits: 32, kind: Kind::Signed }))
+                let (bytes, ty) = (&rust.expression, Type { name: "s32", bits: 32, kind: Kind::Signed });
+                self.constant(&bytes.prefix(0), bytes.signed, legal, ty)
             }
             _ => bail!(item.range, "this offset is out of range: it must be {legal}"),
         }

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use ptx_isa::{Gather, Role};
+use ptx_isa::Role;
 
-use crate::block::{Access, Block, Instruction, Value};
+use crate::block::{Access, Block, Instruction};
 use crate::error::Error;
 
 /// A set of registers, with the carry flag as one more.
@@ -85,7 +85,10 @@ pub(super) fn follow(block: &mut Block) -> Vec<Error> {
                     }
                 }
             }
-            let guard = flow.guard(instruction);
+            if let Some(error) = flow.double_write(index) {
+                report(error, "");
+            }
+            let guard = block.guard(instruction);
             if instruction.effects.reads_carry
                 && !written.surely.contains(flow.carry)
                 && (guard.is_none() || guard != carry_guard)
@@ -103,7 +106,7 @@ pub(super) fn follow(block: &mut Block) -> Vec<Error> {
     }
     if let Some(Some(exit)) = entries.last() {
         for (index, register) in block.registers.iter_mut().enumerate() {
-            register.needs_initial_value |= register.name.is_none() && !exit.surely.contains(index);
+            register.may_keep_value = !exit.surely.contains(index);
         }
     }
     for register in needed {
@@ -137,22 +140,30 @@ impl<'a> Flow<'a> {
         for run in block.accesses.chunk_by(|a, b| a.instruction == b.instruction) {
             accesses[run[0].instruction] = run;
         }
-        Self { block, starts: (0..end + 1).filter(is_start).gather(), accesses, carry: block.registers.len() }
+        Self { block, starts: (0..end + 1).filter(is_start).collect(), accesses, carry: block.registers.len() }
     }
 
     fn run(&self, run: usize) -> Range<usize> {
         self.starts[run]..self.starts.get(run + 1).copied().unwrap_or(self.starts[run])
     }
 
-    /// The guard's register, and whether it is negated.
-    fn guard(&self, instruction: &Instruction) -> Option<(usize, bool)> {
-        let Some(Value::Register { access, sign, .. }) = instruction.guard else { return None };
-        Some((self.block.accesses[access].register, sign.is_some()))
-    }
-
     /// What an instruction writes when it runs.
     fn writes(&self, index: usize) -> impl Iterator<Item = &Access> {
         self.accesses[index].iter().filter(|access| access.role != Role::In)
+    }
+
+    /// PTX doesn't say which of an instruction's two writes to one register wins.
+    fn double_write(&self, index: usize) -> Option<Error> {
+        let mut seen = HashSet::new();
+        let mut writes = self.writes(index).filter(|access| !access.is_guess);
+        let second = writes.find(|access| !access.registers().all(|register| seen.insert(register)))?;
+        let mnemonic = &self.block.instructions[index].mnemonic;
+        Some(Error::new(
+            second.range,
+            format!(
+                "`{mnemonic}` writes this twice, and PTX doesn't say which value stays; give each result its own place"
+            ),
+        ))
     }
 
     fn apply(&self, index: usize, written: &mut Written) {

@@ -4,13 +4,15 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use ptx_isa::{Effects, Form, Gather, Mismatch, Role, Slot, Source, Type, Version, one_of};
+use itertools::Itertools;
+use ptx_isa::{Effects, Form, Mismatch, Role, Shape, Slot, Source, Type, Version, one_of};
 
 use super::Checker;
-use super::fit::{Fitter, strain};
+use super::fit::{Fitter, misfit};
 use super::resolve::{Item, ItemKind};
 use crate::block::{self, Access, Argument, Position, Value};
 use crate::error::{Error, Range, Result, bail};
+use crate::rust_types::Class;
 use crate::syntax::{Instruction, Mnemonic};
 
 type Lookup = std::result::Result<Rc<[Form]>, Mismatch>;
@@ -21,15 +23,17 @@ thread_local! {
 }
 
 /// The forms of a mnemonic or a special register. `words` says where each of its words stands.
-pub(super) fn lookup(text: &str, words: &[Range], whole: Range) -> Result<Rc<[Form]>> {
+pub(crate) fn lookup(text: &str, words: &[Range], whole: Range) -> Result<Rc<[Form]>> {
     let found = LOOKUPS.with_borrow_mut(|lookups| {
         if let Some(found) = lookups.get(text) {
             return found.clone();
         }
-        let found = ptx_isa::lookup(&text.split('.').gather()).map(Rc::from);
+        let found = ptx_isa::lookup(&text.split('.').collect_vec()).map(Rc::from);
         lookups.entry(text.to_owned()).or_insert(found).clone()
     });
-    found.map_err(|Mismatch { word, message }| Error::new(word.map_or(whole, |index| words[index]), message))
+    found.map_err(|Mismatch { word, message }| {
+        Error::new(*word.and_then(|index| words.get(index)).unwrap_or(&whole), message)
+    })
 }
 
 /// How much of the block there was before an attempt, so that a failed one can be undone.
@@ -44,23 +48,23 @@ impl Checker {
     pub(super) fn instruction(&mut self, instruction: &Instruction) -> std::result::Result<(), Vec<Error>> {
         let Mnemonic { text, words, range } = &instruction.mnemonic;
         let (start, mut errors) = (self.mark(), Vec::new());
-        let guard = instruction.guard.as_ref().and_then(|term| {
-            let guard = self.resolve_term(term).and_then(|item| self.guard(&item, text));
+        let guard = instruction.guard.as_ref().and_then(|expr| {
+            let guard = self.resolve_expr(expr).and_then(|item| self.guard(&item, text));
             guard.map_err(|error| errors.push(error)).ok()
         });
         let forms =
             (!instruction.unchecked).then(|| lookup(text, words, *range).map_err(|error| errors.push(error)).ok());
         let resolved =
             instruction.operands.iter().map(|operand| self.resolve(operand).map_err(|error| errors.push(error)));
-        let items: Vec<Item> = resolved.filter_map(std::result::Result::ok).gather();
+        let items: Vec<Item> = resolved.filter_map(std::result::Result::ok).collect();
         let fitted = match forms {
             Some(None) => Err(Vec::new()),
             _ if items.len() < instruction.operands.len() => Err(Vec::new()),
             Some(Some(forms)) => self.checked(&instruction.mnemonic, &forms, &items),
             None => self.unchecked(text, &items),
         };
-        for term in &instruction.holds {
-            errors.extend(self.resolve_term(term).and_then(|item| self.hold(&item)).err());
+        for expr in &instruction.holds {
+            errors.extend(self.resolve_expr(expr).and_then(|item| self.hold(&item)).err());
         }
         match fitted {
             Ok((mnemonic, effects, arguments)) if errors.is_empty() => {
@@ -123,7 +127,7 @@ impl Checker {
                         role: Role::Out,
                         ty,
                         wider: false,
-                        is_guess: false,
+                        is_guess: true,
                         range: leaf.range,
                     };
                     self.block.accesses.push(access);
@@ -159,8 +163,9 @@ impl Checker {
     fn checked(&mut self, mnemonic: &Mnemonic, forms: &[Form], items: &[Item]) -> Fitted {
         let lacks = |form: &Form| self.target.is_some_and(|target| !form.targets.contains(target));
         // The target only breaks ties.
-        let doubt = |form: &&Form| 2 * strain(items, &form.operands) + usize::from(lacks(form));
-        let candidates = forms.iter().filter(|form| form.operands.len() == items.len()).ranked(doubt);
+        let rank = |form: &&Form| 2 * misfit(items, &form.operands) + usize::from(lacks(form));
+        let candidates: Vec<&Form> =
+            forms.iter().filter(|form| form.operands.len() == items.len()).sorted_by_key(rank).collect();
         let start = self.mark();
         let mut closest: Option<Vec<Error>> = None;
         for form in candidates {
@@ -173,12 +178,34 @@ impl Checker {
                 }
             }
             if errors.is_empty() {
+                self.offer_predicate(start, form, forms);
                 return self.accept(mnemonic, form, items, arguments).map_err(|error| vec![error]);
             }
             self.undo(start);
             closest.get_or_insert(errors);
         }
         Err(closest.unwrap_or_else(|| vec![wrong_count(mnemonic, forms, items)]))
+    }
+
+    /// Where another form differs only in taking a predicate for an integer, a Rust operand's type picks between them.
+    fn offer_predicate(&mut self, start: Mark, form: &Form, forms: &[Form]) {
+        for other in
+            forms.iter().filter(|other| !std::ptr::eq(*other, form) && other.operands.len() == form.operands.len())
+        {
+            let differences =
+                form.operands.iter().zip(&other.operands).enumerate().filter(|(_, (a, b))| a.shape != b.shape);
+            if let Ok((index, (own, theirs))) = differences.exactly_one()
+                && let (Shape::Scalar(integer), Shape::Scalar(predicate)) = (&own.shape, &theirs.shape)
+                && (own.role, integer.ty.bits, predicate.ty) == (Role::In, 32, Type::PREDICATE)
+                && integer.ty.is_integer()
+                && let Some(rust_use) =
+                    self.rust_uses[start.rust_uses..].iter_mut().find(|it| it.position.number == index + 1)
+            {
+                rust_use.slot.class = Class::OrPredicate;
+                let needed = Some((other.version, other.mnemonic.as_str().into()));
+                self.block.newest_with_predicates = needed.max(self.block.newest_with_predicates.take());
+            }
+        }
     }
 
     /// Takes on the requirements and effects of a form, and of the special registers that it reads.
@@ -190,6 +217,13 @@ impl Checker {
         arguments: Vec<Argument>,
     ) -> Result<Accepted> {
         self.require(form, &mnemonic.text, mnemonic.range)?;
+        for item in items {
+            if let ItemKind::Address { unified: Some(span), .. } = item.kind {
+                if !form.takes_unified {
+                    bail!(span, "`{}` takes no `.unified`; remove it", mnemonic.text);
+                }
+            }
+        }
         let mut effects = form.effects;
         let mut specials = Vec::new();
         for item in items {
@@ -226,7 +260,7 @@ pub(super) type Accepted = (Rc<str>, Effects, Vec<Argument>);
 pub(super) type Fitted = std::result::Result<Accepted, Vec<Error>>;
 
 fn wrong_count(mnemonic: &Mnemonic, forms: &[Form], items: &[Item]) -> Error {
-    let mut counts = forms.iter().map(|form| form.operands.len()).ranked(|count| *count);
+    let mut counts: Vec<usize> = forms.iter().map(|form| form.operands.len()).sorted_by_key(|count| *count).collect();
     counts.dedup();
     let most = counts.last().copied().unwrap_or_default();
     let range = match (items.get(most), items.last()) {

@@ -2,16 +2,22 @@
 //!
 //! Each instruction is [resolved](resolve) in its [scope], and [fitted](fit) to a form from the table. Then its Rust
 //! operands are [bound](bind) to registers, and the [flow] of values through the whole block is followed.
+//! Rust reads the operands before the block and writes them after it. [aliases], [hidden_aliases] and [guarded] see to
+//! it that this never shows.
 
+mod aliases;
 mod bind;
 mod fit;
 mod flow;
+mod guarded;
+mod hidden_aliases;
 mod instruction;
 mod literal;
 mod path;
 mod resolve;
 mod scope;
 mod size;
+mod timing;
 mod unchecked;
 mod value;
 
@@ -22,8 +28,9 @@ use ptx_isa::Target;
 use crate::block::{Block, Register};
 use crate::error::{Error, Result, bail};
 use crate::limits;
-use crate::syntax::{Body, Declaration, Layout, Loop, Name, Statement};
+use crate::syntax::{Body, Declaration, Layout, Name, Statement, Unrolled};
 use bind::RustUse;
+pub(crate) use instruction::lookup;
 use scope::{Meaning, Registers, Scopes};
 
 struct Checker {
@@ -61,9 +68,13 @@ pub(crate) fn check(body: Body, target: Option<Target>) -> (Block, Vec<Error>) {
     if incomplete {
         return (Block::default(), errors);
     }
-    errors.append(&mut bind::bind(&mut block, &rust_uses, &mut scopes.same_names));
+    match bind::bind(&mut block, &rust_uses, &mut scopes.same_names) {
+        Ok(mut conflicts) => errors.append(&mut conflicts),
+        Err(too_large) => return (Block::default(), vec![too_large]),
+    }
     errors.append(&mut flow::follow(&mut block));
     bind::choose_registers(&mut block);
+    guarded::spare_memory(&mut block);
     block.assumed_same = scopes.same_names.pairs;
     (block, errors)
 }
@@ -92,7 +103,7 @@ impl Checker {
                         self.give_up(statement, error);
                     }
                 }
-                Statement::For(repeated) => {
+                Statement::Unrolled(repeated) => {
                     let unrolled = self.unroll(repeated, &mut |checker, body| {
                         checker.scope(body);
                         Ok(())
@@ -122,10 +133,15 @@ impl Checker {
         self.report(statement, vec![error]);
     }
 
-    fn unroll<T>(&mut self, repeated: &Loop<T>, round: &mut dyn FnMut(&mut Self, &[T]) -> Result<()>) -> Result<()> {
-        for value in size::rounds(&repeated.rounds, &mut self.scopes)?.values() {
-            self.scopes.enter_round(repeated.variable.as_ref(), value);
-            let result = round(self, &repeated.body);
+    fn unroll<T>(
+        &mut self,
+        unrolled: &Unrolled<T>,
+        round: &mut dyn FnMut(&mut Self, &[T]) -> Result<()>,
+    ) -> Result<()> {
+        let Some(plan) = size::plan(unrolled, &mut self.scopes)? else { return Ok(()) };
+        for value in plan.values.values() {
+            self.scopes.enter_round(plan.variable, value);
+            let result = round(self, plan.body);
             self.scopes.leave();
             result?;
         }
@@ -161,7 +177,7 @@ impl Checker {
         };
         for index in 0..len.unwrap_or(1) {
             let name = if len.is_some() { format!("{}[{index}]", name.text) } else { name.text.clone() };
-            self.block.registers.push(Register { bits: ty.bits, name: Some(name.into()), needs_initial_value: false });
+            self.block.registers.push(Register { bits: ty.bits, name: Some(name.into()), ..Register::default() });
         }
         self.scopes.declare(name, Meaning::Registers(registers))
     }

@@ -1,10 +1,8 @@
 //! Rust places as paths, and whether two of them can share memory.
 
-use ptx_isa::Gather;
-
 use super::scope::Scopes;
 use crate::error::{Range, Result};
-use crate::syntax::{Arithmetic, Linear, Name, Place, Root, Step};
+use crate::syntax::{Linear, Name, Place, Root, Step};
 
 /// A place, with its indices folded.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -13,7 +11,7 @@ pub(super) struct Path {
     pub steps: Vec<Key>,
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Key {
     Field(String),
     Index(Linear),
@@ -34,16 +32,15 @@ impl Path {
         let root = match &place.root {
             Root::Name(Name { text, .. }) => text.clone(),
             Root::Number(_, literal) => literal.to_string(),
-            Root::Constant(block) => scopes.fold(&Arithmetic::opaque(&[block.clone().into()]), range)?.unknown,
-            Root::Path(tokens) => tokens.iter().map(ToString::to_string).joined(""),
-            Root::Value(tokens, _) => scopes.fold(&Arithmetic::opaque(tokens), range)?.unknown,
+            Root::Path(tokens, _) => tokens.to_string(),
+            Root::Constant(computed) | Root::Value(computed) => scopes.fold(&computed.spelling, range)?.unknown,
         };
         let key = |step: &Step| match step {
-            Step::Field(field) => Ok(Key::Field(field.to_string())),
-            Step::Index(brackets, index) => scopes.fold(index, brackets.span().into()).map(Key::Index),
+            Step::Field(_, name) => Ok(Key::Field(name.clone())),
+            Step::Index(brackets, _, index) => scopes.fold(index, (*brackets).into()).map(Key::Index),
             Step::Deref(_) => Ok(Key::Deref),
         };
-        Ok(Self { root, steps: place.steps.iter().map(key).try_gather()? })
+        Ok(Self { root, steps: place.steps.iter().map(key).collect::<Result<_>>()? })
     }
 
     /// The path less its field names and known offsets. Different paths of one outline are distinct.
@@ -53,7 +50,7 @@ impl Path {
             Key::Index(index) => &index.unknown,
             Key::Deref => "*",
         });
-        keys.gather()
+        keys.collect()
     }
 
     /// Whether this path goes through the pointer at `other`, which has the same root.

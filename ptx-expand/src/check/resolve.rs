@@ -2,20 +2,23 @@
 
 use std::rc::Rc;
 
-use proc_macro2::Span;
-use ptx_isa::{Gather, Role, Type};
+use itertools::Itertools;
+use proc_macro2::{Ident, Span};
+use ptx_isa::{Role, Type};
 
 use super::Checker;
 use super::path::{Key, Path};
 use super::scope::{Meaning, Registers};
 use crate::block::Expression;
 use crate::error::{Error, Range, Result, bail};
-use crate::syntax::{Element, Name, Number, Offset, OffsetKind, Operand, OperandKind, Root, Sign, Step, Term};
+use crate::syntax::{Element, Name, Number, Operand, OperandExpr, OperandKind, Root, Sign, Step};
 
 /// An operand whose names are resolved, and whose loops are unrolled.
 pub(super) struct Item {
     pub kind: ItemKind,
     pub range: Range,
+    /// The arithmetic that a number came from. Its slot may yet give it a type.
+    pub folded_from: Option<Rc<OperandExpr>>,
 }
 
 pub(super) enum ItemKind {
@@ -33,9 +36,9 @@ pub(super) enum ItemKind {
     Vector(Vec<Item>),
     Address {
         base: Box<Item>,
-        offset: Box<Item>,
-        negative: bool,
+        offset: Option<Box<Item>>,
         rest: Vec<Item>,
+        unified: Option<Span>,
     },
     Pair(Box<[Item; 2]>),
     Marked {
@@ -48,8 +51,10 @@ pub(super) enum ItemKind {
 pub(super) struct RustItem {
     pub expression: Expression,
     pub path: Path,
-    /// The Rust variables that it reads on the way.
-    pub mentions: Vec<(Name, Path)>,
+    /// The Rust places that it reads on the way.
+    pub mentions: Vec<RustItem>,
+    /// Whether it is such a place, and has its address taken.
+    pub is_borrowed: bool,
 }
 
 impl Item {
@@ -76,38 +81,31 @@ impl Checker {
         let range = operand.range;
         let kind = match &operand.kind {
             OperandKind::Sink => ItemKind::Sink,
-            OperandKind::Term(term) => return self.resolve_term(term),
-            OperandKind::Arithmetic(arithmetic) => match self.scopes.fold(arithmetic, range)?.known() {
-                Some(value) => ItemKind::Number(Number::Integer(value)),
-                None => bail!(range, "an operand is one value; put this Rust expression in parentheses"),
-            },
+            OperandKind::Value(expr) => return self.resolve_expr(expr),
             OperandKind::Vector(elements) => {
                 let mut items = Vec::new();
                 self.resolve_elements(elements, &mut items)?;
                 ItemKind::Vector(items)
             }
-            OperandKind::Address { base, offset, rest } => {
-                let base = Box::new(self.resolve(base)?);
-                let (offset, negative) = match offset {
-                    Some(offset) => self.resolve_offset(offset)?,
-                    None => (Item { kind: ItemKind::Number(Number::Integer(0)), range }, false),
-                };
-                let rest = rest.iter().map(|operand| self.resolve(operand)).try_gather()?;
-                ItemKind::Address { base, offset: Box::new(offset), negative, rest }
-            }
+            OperandKind::Address { base, offset, rest, unified } => ItemKind::Address {
+                base: Box::new(self.resolve(base)?),
+                offset: offset.as_ref().map(|offset| self.resolve_offset(offset)).transpose()?.map(Box::new),
+                rest: rest.iter().map(|operand| self.resolve(operand)).try_collect()?,
+                unified: *unified,
+            },
             OperandKind::Pair(pair) => ItemKind::Pair(Box::new([self.resolve(&pair[0])?, self.resolve(&pair[1])?])),
-            OperandKind::Marked { role, term, ty } => {
-                ItemKind::Marked { role: *role, item: Box::new(self.resolve_term(term)?), ty: *ty }
+            OperandKind::Marked { role, expr, ty } => {
+                ItemKind::Marked { role: *role, item: Box::new(self.resolve_expr(expr)?), ty: *ty }
             }
         };
-        Ok(Item { kind, range })
+        Ok(Item { kind, range, folded_from: None })
     }
 
     fn resolve_elements(&mut self, elements: &[Element], items: &mut Vec<Item>) -> Result<()> {
         for element in elements {
             match element {
                 Element::One(operand) => items.push(self.resolve(operand)?),
-                Element::For(repeated) => {
+                Element::Unrolled(repeated) => {
                     self.unroll(repeated, &mut |checker, body| checker.resolve_elements(body, items))?
                 }
             }
@@ -115,130 +113,150 @@ impl Checker {
         Ok(())
     }
 
-    fn resolve_offset(&mut self, Offset { kind, range }: &Offset) -> Result<(Item, bool)> {
-        match kind {
-            OffsetKind::Constant { negative, term } => Ok((self.resolve_term(term)?, *negative)),
-            OffsetKind::Arithmetic(arithmetic) => match self.scopes.fold(arithmetic, *range)?.known() {
-                Some(value) => Ok((Item { kind: ItemKind::Number(Number::Integer(value)), range: *range }, false)),
-                None => bail!(
-                    *range,
-                    "an offset is a constant number of bytes; write `[p + const {{ N }}]` for a Rust constant, or \
-                     `[p.byte_add(n)]` for a value known only at run time"
-                ),
-            },
+    fn resolve_offset(&mut self, expr: &Rc<OperandExpr>) -> Result<Item> {
+        let item = self.resolve_any(expr)?;
+        let is_constant = expr.is_const_block() && !matches!(expr.sign, Some((Sign::Not, _)));
+        if !is_constant && !matches!(item.kind, ItemKind::Number(Number::Integer(_))) {
+            bail!(
+                expr.range,
+                "an offset is a constant number of bytes; write `[p + const {{ N }}]` for a Rust constant, or \
+                 `[p.byte_add(n)]` for a value known only at run time"
+            );
         }
+        Ok(item)
     }
 
-    pub(super) fn resolve_term(&mut self, term: &Rc<Term>) -> Result<Item> {
-        let steps = term.place.steps.as_slice();
-        let number = |number: Number| match term.sign {
+    pub(super) fn resolve_expr(&mut self, expr: &Rc<OperandExpr>) -> Result<Item> {
+        let item = self.resolve_any(expr)?;
+        if expr.lacks_parentheses && item.folded_from.is_none() {
+            bail!(expr.range, "an operand is one value; put this Rust expression in parentheses");
+        }
+        Ok(item)
+    }
+
+    fn resolve_any(&mut self, expr: &Rc<OperandExpr>) -> Result<Item> {
+        let mut folded_from = None;
+        let steps = expr.place.steps.as_slice();
+        let number = |number: Number| match expr.sign {
             None => Ok(ItemKind::Number(number)),
             Some((Sign::Minus, _)) => Ok(ItemKind::Number(number.negated())),
             Some((Sign::Not, span)) => bail!(span, "`!` negates only a predicate register; write the number itself"),
         };
-        let kind = match &term.place.root {
+        let kind = match &expr.place.root {
             Root::Number(value, _) if steps.is_empty() => number(*value)?,
             Root::Name(name) => match self.scopes.lookup(name) {
-                Some(Meaning::Registers(registers)) => self.resolve_registers(term, name, registers)?,
-                Some(Meaning::Label(label)) if steps.is_empty() && term.sign.is_none() => ItemKind::Label(label),
+                Some(Meaning::Registers(registers)) => self.resolve_registers(expr, name, registers)?,
+                Some(Meaning::Label(label)) if steps.is_empty() && expr.sign.is_none() => ItemKind::Label(label),
                 Some(Meaning::LoopValue(value)) if steps.is_empty() => number(Number::Integer(value))?,
-                Some(_) => bail!(term.range, "`{}` stands alone, with no field, index or sign", name.text),
+                Some(_) => bail!(expr.range, "`{}` stands alone, with no field, index or sign", name.text),
                 None if name.text == "WARP_SZ" && steps.is_empty() => number(Number::Integer(32))?,
-                None if name.is_rust() => self.resolve_rust(term)?,
-                None => special_register(term, name)?,
+                None if name.is_rust() => self.resolve_rust(expr)?,
+                None => special_register(expr, name)?,
             },
-            Root::Value(_, arithmetic) if steps.is_empty() => match self.scopes.fold(arithmetic, term.range)?.known() {
-                Some(value) => number(Number::Integer(value))?,
-                None => self.resolve_rust(term)?,
+            Root::Value(value) if steps.is_empty() => match self.scopes.fold(&value.arithmetic, expr.range)?.known() {
+                Some(value) => {
+                    folded_from = Some(Rc::clone(expr));
+                    number(Number::Integer(value))?
+                }
+                None => self.resolve_rust(expr)?,
             },
-            _ => self.resolve_rust(term)?,
+            _ => self.resolve_rust(expr)?,
         };
-        Ok(Item { kind, range: term.range })
+        Ok(Item { kind, range: expr.range, folded_from })
     }
 
-    fn resolve_registers(&mut self, term: &Term, name: &Name, mut registers: Registers) -> Result<ItemKind> {
+    fn resolve_registers(&mut self, expr: &OperandExpr, name: &Name, mut registers: Registers) -> Result<ItemKind> {
         let mut selector = None;
-        for step in &term.place.steps {
+        for step in &expr.place.steps {
             match (step, registers.len) {
-                (Step::Index(brackets, index), Some(len)) => {
-                    let Some(index) = self.scopes.fold(index, brackets.span().into())?.known() else {
-                        bail!(brackets.span(), "a register's index takes only literals and loop variables");
+                (Step::Index(brackets, _, index), Some(len)) => {
+                    let Some(index) = self.scopes.fold(index, (*brackets).into())?.known() else {
+                        bail!(*brackets, "a register's index takes only literals and loop variables");
                     };
                     match usize::try_from(index) {
                         Ok(index) if index < len => registers = registers.element(index),
                         _ => {
-                            bail!(brackets.span(), "index {index} is out of range: `{}` has {len} registers", name.text)
+                            bail!(*brackets, "index {index} is out of range: `{}` has {len} registers", name.text)
                         }
                     }
                 }
-                (Step::Field(field), Some(len)) if registers.is_vector => {
+                (Step::Field(field, word), Some(len)) if registers.is_vector => {
                     let names = [["x", "r"], ["y", "g"], ["z", "b"], ["w", "a"]];
-                    match names[..len].iter().position(|names| names.contains(&field.to_string().as_str())) {
+                    match names[..len].iter().position(|names| names.contains(&word.as_str())) {
                         Some(index) => registers = registers.element(index),
                         None => bail!(field.span(), "`{}` has {len} components, from `.x` on", name.text),
                     }
                 }
-                (Step::Field(field), None) if selector.is_none() => selector = Some((field.to_string(), field.span())),
-                (Step::Index(brackets, _), None) => {
-                    bail!(brackets.span(), "`{0}` is one register; declare `{0}<N>` to index it", name.text)
+                (Step::Field(field, word), None) if selector.is_none() => selector = Some((word.clone(), field.span())),
+                (Step::Index(brackets, ..), None) => {
+                    bail!(*brackets, "`{0}` is one register; declare `{0}<N>` to index it", name.text)
                 }
                 (Step::Deref(star), _) => bail!(*star, "`{0}` is a register; load from `[{0}]` with `ld`", name.text),
-                (Step::Field(field), _) => bail!(field.span(), "`{}` has no field `{field}`", name.text),
+                (Step::Field(field, _), _) => bail!(field.span(), "`{}` has no field `{field}`", name.text),
             }
         }
-        Ok(ItemKind::Registers { registers, sign: term.sign, selector })
+        Ok(ItemKind::Registers { registers, sign: expr.sign, selector })
     }
 
-    fn resolve_rust(&mut self, term: &Rc<Term>) -> Result<ItemKind> {
+    fn resolve_rust(&mut self, expr: &Rc<OperandExpr>) -> Result<ItemKind> {
         let (mut loop_values, mut mentions) = (Vec::new(), Vec::new());
-        for place in &term.mentions {
-            let Some(name) = place.name() else { continue };
-            match self.scopes.lookup(name) {
-                Some(Meaning::LoopValue(value)) => loop_values.push((name.ident.clone(), value)),
-                Some(Meaning::Registers(_)) => {
+        for mention in &expr.mentions {
+            match mention.expr.place.name().and_then(|name| Some((name, self.scopes.lookup(name)?))) {
+                Some((name, Meaning::LoopValue(value))) => loop_values.push((name.ident.clone(), value)),
+                Some((name, Meaning::Registers(_))) => {
                     bail!(
                         name.range,
                         "`{}` is a register of this block, so a Rust expression can't use it; compute with an instruction",
                         name.text
                     )
                 }
-                Some(Meaning::Label(_)) | None => {
-                    mentions.push((name.clone(), Path::new(place, name.range, &mut self.scopes)?))
-                }
+                Some((_, Meaning::Label(_))) | None => mentions.push(mention),
             }
         }
-        let path = Path::new(&term.place, term.range, &mut self.scopes)?;
-        let indices: Vec<Option<i128>> =
-            path.steps.iter().map(|key| if let Key::Index(index) = key { index.known() } else { None }).gather();
-        if let Some(index) = indices.iter().flatten().find(|index| usize::try_from(**index).is_err()) {
-            bail!(term.range, "index {index} is out of range");
+        let mut item = self.rust_item(expr, &loop_values, false)?;
+        if let Some(index) = item.expression.indices.iter().flatten().find(|index| usize::try_from(**index).is_err()) {
+            bail!(expr.range, "index {index} is out of range");
         }
+        let mentions =
+            mentions.into_iter().map(|mention| self.rust_item(&mention.expr, &loop_values, mention.is_borrowed));
+        item.mentions = mentions.try_collect()?;
+        Ok(ItemKind::Rust(Rc::new(item)))
+    }
+
+    fn rust_item(
+        &mut self,
+        expr: &Rc<OperandExpr>,
+        loop_values: &[(Ident, i128)],
+        is_borrowed: bool,
+    ) -> Result<RustItem> {
+        let path = Path::new(&expr.place, expr.range, &mut self.scopes)?;
+        let indices = path.steps.iter().map(|key| if let Key::Index(index) = key { index.known() } else { None });
         let expression = Expression {
-            term: Rc::clone(term),
-            signed: term.sign.is_some(),
-            steps: indices.len(),
-            indices,
-            loop_values,
+            expr: Rc::clone(expr),
+            signed: expr.sign.is_some(),
+            steps: path.steps.len(),
+            indices: indices.collect(),
+            loop_values: loop_values.to_vec(),
         };
-        Ok(ItemKind::Rust(Rc::new(RustItem { expression, path, mentions })))
+        Ok(RustItem { expression, path, mentions: Vec::new(), is_borrowed })
     }
 }
 
-fn special_register(term: &Term, name: &Name) -> Result<ItemKind> {
+fn special_register(expr: &OperandExpr, name: &Name) -> Result<ItemKind> {
     if name.text.starts_with('$') {
         bail!(name.range, "nothing in this block is named `{}`", name.text);
     }
     let (mut text, mut ranges) = (name.text.clone(), vec![name.range]);
     let alone = || {
         Error::new(
-            term.range,
+            expr.range,
             format!("`{}` is not declared with `.reg`, and a special register stands alone", name.text),
         )
     };
-    for step in &term.place.steps {
-        let Step::Field(field) = step else { return Err(alone()) };
+    for step in &expr.place.steps {
+        let Step::Field(field, _) = step else { return Err(alone()) };
         text += &format!(".{field}");
         ranges.push(field.span().into());
     }
-    if term.sign.is_some() { Err(alone()) } else { Ok(ItemKind::Special(text, ranges)) }
+    if expr.sign.is_some() { Err(alone()) } else { Ok(ItemKind::Special(text, ranges)) }
 }

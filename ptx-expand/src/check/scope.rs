@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use ptx_isa::{Gather, Type};
+use ptx_isa::Type;
 
 use crate::error::{Range, Result, bail};
 use crate::syntax::{Arithmetic, Linear, Name};
@@ -114,7 +114,7 @@ impl Scopes {
     }
 
     pub fn fold(&mut self, arithmetic: &Arithmetic, range: Range) -> Result<Linear> {
-        arithmetic.fold(range, &mut |name| self.loop_value(name))
+        arithmetic.fold(None, range, &mut |name| self.loop_value(name))
     }
 
     /// The labels in scope.
@@ -123,7 +123,7 @@ impl Scopes {
         visible
             .filter(|binding| matches!(binding.meaning, Meaning::Label(_)))
             .map(|binding| binding.name.text.as_str())
-            .gather()
+            .collect()
     }
 }
 

@@ -3,7 +3,7 @@
 use super::scope::Scopes;
 use crate::error::{Range, Result, bail};
 use crate::limits;
-use crate::syntax::{Adapter, Arithmetic, Element, Layout, Loop, Operand, OperandKind, Rounds, Statement};
+use crate::syntax::{Adapter, Arithmetic, Element, Layout, Name, Operand, OperandKind, Rounds, Statement, Unrolled};
 
 /// The values that a loop variable takes.
 #[derive(Clone, Copy)]
@@ -19,7 +19,48 @@ impl Progression {
     }
 }
 
-pub(super) fn rounds(rounds: &Rounds, scopes: &mut Scopes) -> Result<Progression> {
+/// What a `for` or an `if` comes to. An arm is a loop of one round.
+pub(super) struct Plan<'a, T> {
+    pub variable: Option<&'a Name>,
+    pub values: Progression,
+    pub body: &'a [T],
+    range: Range,
+}
+
+/// `None` for an `if` with no arm that holds.
+pub(super) fn plan<'a, T>(unrolled: &'a Unrolled<T>, scopes: &mut Scopes) -> Result<Option<Plan<'a, T>>> {
+    let arms = match unrolled {
+        Unrolled::For { variable, rounds: written, body } => {
+            return Ok(Some(Plan {
+                variable: variable.as_ref(),
+                values: rounds(written, scopes)?,
+                body,
+                range: written.range,
+            }));
+        }
+        Unrolled::If(arms) => arms,
+    };
+    for (condition, range, body) in arms {
+        let Some(holds) = condition.fold(*range, &mut |name| scopes.loop_value(name))? else {
+            bail!(
+                *range,
+                "the macro picks this arm before Rust has values, so the condition compares only literals and loop \
+                 variables; to choose at run time, guard the instructions with `@`"
+            );
+        };
+        if holds {
+            return Ok(Some(Plan {
+                variable: None,
+                values: Progression { first: 0, step: 1, count: 1 },
+                body,
+                range: *range,
+            }));
+        }
+    }
+    Ok(None)
+}
+
+fn rounds(rounds: &Rounds, scopes: &mut Scopes) -> Result<Progression> {
     let mut bound = |arithmetic: &Arithmetic| match scopes.fold(arithmetic, rounds.range)?.known() {
         Some(value) => Ok(value.clamp(i64::MIN.into(), i64::MAX.into())),
         None => bail!(
@@ -82,15 +123,15 @@ impl Meter {
 
     fn repeat<T>(
         &mut self,
-        repeated: &Loop<T>,
+        unrolled: &Unrolled<T>,
         measure: fn(&mut Self, &[T]) -> Result<()>,
         size: fn(&[T]) -> usize,
     ) -> Result<()> {
-        let Ok(values) = rounds(&repeated.rounds, &mut self.scopes) else { return Ok(()) };
-        self.charge(values.count.saturating_mul(size(&repeated.body).max(1) as i128), repeated.rounds.range)?;
+        let Ok(Some(Plan { variable, values, body, range })) = plan(unrolled, &mut self.scopes) else { return Ok(()) };
+        self.charge(values.count.saturating_mul(size(body).max(1) as i128), range)?;
         for value in values.values() {
-            self.scopes.enter_round(repeated.variable.as_ref(), value);
-            measure(self, &repeated.body)?;
+            self.scopes.enter_round(variable, value);
+            measure(self, body)?;
             self.scopes.leave();
         }
         Ok(())
@@ -99,7 +140,7 @@ impl Meter {
     fn statements(&mut self, statements: &[Statement]) -> Result<()> {
         statements.iter().try_for_each(|statement| match statement {
             Statement::Scope(inside) => self.statements(inside),
-            Statement::For(repeated) => self.repeat(repeated, Self::statements, written_size),
+            Statement::Unrolled(repeated) => self.repeat(repeated, Self::statements, written_size),
             Statement::Instruction(instruction) => self.operands(&instruction.operands),
             Statement::Declare(declaration) => match &declaration.layout {
                 Layout::Array(count, range) => {
@@ -131,7 +172,7 @@ impl Meter {
     fn elements(&mut self, elements: &[Element]) -> Result<()> {
         elements.iter().try_for_each(|element| match element {
             Element::One(operand) => self.operand(operand),
-            Element::For(repeated) => self.repeat(repeated, Self::elements, <[Element]>::len),
+            Element::Unrolled(repeated) => self.repeat(repeated, Self::elements, <[Element]>::len),
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use ptx_isa::{Effects, Gather, Kind, Role, Slot, Source, Type};
+use ptx_isa::{Effects, Kind, Role, Slot, Source, Type};
 
 use super::Checker;
 use super::fit::Fitter;
@@ -10,7 +10,7 @@ use super::instruction::Fitted;
 use super::resolve::{Item, ItemKind};
 use crate::block::{Argument, Position, Value};
 use crate::error::{Result, bail};
-use crate::syntax::{Number, Root};
+use crate::syntax::Number;
 
 impl Checker {
     pub(super) fn unchecked(&mut self, mnemonic: &Rc<str>, items: &[Item]) -> Fitted {
@@ -29,6 +29,7 @@ impl Checker {
             reads_memory: true,
             writes_memory: true,
             writes_carry,
+            uses_stack: true,
             ..Effects::default()
         };
         if errors.is_empty() { Ok((Rc::clone(mnemonic), effects, arguments)) } else { Err(errors) }
@@ -40,15 +41,16 @@ impl Fitter<'_> {
         Ok(match &item.kind {
             ItemKind::Label(label) => Argument::Label(*label),
             ItemKind::Vector(items) => {
-                Argument::Vector(items.iter().map(|item| self.unchecked_value(item)).try_gather()?)
+                Argument::Vector(items.iter().map(|item| self.unchecked_value(item)).collect::<Result<_>>()?)
             }
             ItemKind::Pair(pair) => {
                 Argument::Pair(Box::new([self.unchecked_argument(&pair[0])?, self.unchecked_argument(&pair[1])?]))
             }
-            ItemKind::Address { base, offset, negative, rest } => Argument::Address {
+            ItemKind::Address { base, offset, rest, unified } => Argument::Address {
                 base: self.unchecked_value(base)?,
-                offset: self.offset(offset, *negative, true)?,
-                rest: rest.iter().map(|item| self.unchecked_argument(item)).try_gather()?,
+                offset: self.offset(offset.as_deref(), true)?,
+                unified: unified.is_some(),
+                rest: rest.iter().map(|item| self.unchecked_argument(item)).collect::<Result<_>>()?,
             },
             _ => Argument::Value(self.unchecked_value(item)?),
         })
@@ -76,9 +78,7 @@ impl Fitter<'_> {
                 bail!(item.range, "`{name}` could be one of the compiler's registers; declare it with `.reg`")
             }
             ItemKind::Special(name, _) => Ok(Value::Special(name.clone())),
-            ItemKind::Rust(rust) if matches!(rust.expression.term.place.root, Root::Constant(_)) => {
-                self.value(item, &any_integer, Role::In)
-            }
+            ItemKind::Rust(rust) if rust.expression.expr.is_const_block() => self.value(item, &any_integer, Role::In),
             ItemKind::Rust(_) => {
                 bail!(
                     item.range,

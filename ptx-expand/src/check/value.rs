@@ -3,18 +3,19 @@
 use std::rc::Rc;
 
 use proc_macro2::Span;
-use ptx_isa::{Gather, Role, Shape, Slot, Source, Type, Values, one_of};
+use ptx_isa::{Kind, Role, Shape, Slot, Source, Type, Values, one_of};
 
-use super::bind::RustUse;
+use super::bind::{RustUse, too_many_operands};
 use super::fit::Fitter;
 use super::instruction::lookup;
 use super::literal;
 use super::resolve::{Item, ItemKind, RustItem};
 use super::scope::Registers;
 use crate::RustSlot;
-use crate::block::{Access, Constant, Value};
+use crate::block::{Access, Constant, Expression, Value};
 use crate::error::{Error, Range, Result, bail};
-use crate::syntax::{Root, Sign, Step};
+use crate::limits;
+use crate::syntax::{IntegerType, Number, OperandExpr, Root, Sign, Step};
 
 impl Fitter<'_> {
     pub fn value(&mut self, item: &Item, slot: &Slot, role: Role) -> Result<Value> {
@@ -30,10 +31,10 @@ impl Fitter<'_> {
             ItemKind::Number(_) if role != Role::In => {
                 bail!(range, "{position} is written, so it must be a variable or a declared register")
             }
-            ItemKind::Number(_) if slot.source == Source::Register => {
-                bail!(range, "{position} takes a register, not a literal; pass a Rust value")
+            ItemKind::Number(exact) => {
+                let typed = item.folded_from.as_ref().and_then(|expr| self.fold_in_slot(expr, slot));
+                literal::fit(typed.map_or(*exact, Number::Integer), slot, &self.position, range)
             }
-            ItemKind::Number(number) => literal::fit(*number, slot, position, range),
             ItemKind::Registers { registers: Registers { len: Some(len), .. }, .. } => {
                 bail!(range, "{position} is one value, and this is {len} registers; pick one with an index")
             }
@@ -82,6 +83,23 @@ impl Fitter<'_> {
         }
     }
 
+    /// What Rust makes of arithmetic when the slot gives its type. Where Rust would refuse it, as it does `(0 - 1)` for
+    /// a `u32`, the exact value stands.
+    fn fold_in_slot(&mut self, expr: &OperandExpr, slot: &Slot) -> Option<i128> {
+        let (Root::Value(value) | Root::Constant(value), []) = (&expr.place.root, &expr.place.steps[..]) else {
+            return None;
+        };
+        let own =
+            (slot.ty.bits >= 8).then_some(IntegerType { signed: slot.ty.kind == Kind::Signed, bits: slot.ty.bits });
+        let mut fold =
+            |ty| value.arithmetic.fold(ty, expr.range, &mut |name| self.checker.scopes.loop_value(name)).ok();
+        let folded = fold(own).or_else(|| fold(None))?.known()?;
+        match expr.sign {
+            None => Some(folded),
+            Some((sign, _)) => folded.checked_neg().filter(|_| sign == Sign::Minus),
+        }
+    }
+
     fn misplaced_sign(&self, sign: Sign, span: Span, advice: &str) -> Error {
         Error::new(
             span,
@@ -100,7 +118,7 @@ impl Fitter<'_> {
         let types: Vec<Type> = forms
             .iter()
             .filter_map(|form| if let Shape::Scalar(own) = &form.operands[0].shape { Some(own.ty) } else { None })
-            .gather();
+            .collect();
         match types.first() {
             None => bail!(range, "`{name}` is a vector; pick a component, as in `{name}.x`"),
             Some(ty) if !slot.special => {
@@ -153,46 +171,62 @@ impl Fitter<'_> {
     }
 
     fn rust_value(&mut self, rust: &Rc<RustItem>, slot: &Slot, role: Role) -> Result<Value> {
-        let term = &rust.expression.term;
-        let is_const_block = matches!(term.place.root, Root::Constant(_)) && term.place.steps.is_empty();
-        let is_immediate = slot.source == Source::Constant
-            || (is_const_block && slot.source == Source::Any && slot.ty != Type::PREDICATE);
+        let expr = &rust.expression.expr;
+        // A predicate that the manual also gives as a number, such as `wgmma`'s scale-d, may be a constant of any type.
+        let is_constant = match slot.ty == Type::PREDICATE {
+            true => slot.values.is_some() && expr.sign.is_none() && (expr.is_const_block() || expr.is_item()),
+            false => expr.is_const_block(),
+        };
+        let is_immediate = slot.source == Source::Constant || (is_constant && slot.source == Source::Any);
         // An `asm!` constant is an integer. Any other goes in a register, and ptxas folds the move.
-        if let Some(legal) = slot.integers().filter(|_| is_immediate && slot.ty.bits <= 64) {
-            return Ok(self.constant(rust, false, legal, slot.ty));
+        if let Some(legal) = slot.integers().filter(|_| is_immediate && role == Role::In && slot.ty.bits <= 64) {
+            return match self.fold_in_slot(expr, slot) {
+                Some(value) => literal::fit(Number::Integer(value), slot, &self.position, expr.range),
+                None => self.constant(&rust.expression, false, legal, slot.ty),
+            };
         }
         if slot.source == Source::Constant {
-            bail!(term.range, "{} must be a literal", self.position);
+            bail!(expr.range, "{} must be a literal", self.position);
         }
-        let sign = term.sign.filter(|(sign, _)| takes_sign(slot, role, *sign));
-        if let (None, Some((Sign::Not, span))) = (sign, term.sign) {
+        let sign = expr.sign.filter(|(sign, _)| takes_sign(slot, role, *sign));
+        if let (None, Some((Sign::Not, span))) = (sign, expr.sign) {
             return Err(self.misplaced_sign(Sign::Not, span, "for Rust's `!`, put the operand in parentheses"));
         }
-        let selector = match term.place.steps.last() {
-            Some(Step::Field(field)) if sign.is_some() == term.sign.is_some() => {
-                slot.selectors.iter().find(|selector| **selector == field.to_string())
+        let selector = match expr.place.steps.last() {
+            Some(Step::Field(_, field)) if sign.is_some() == expr.sign.is_some() => {
+                slot.selectors.iter().find(|selector| *selector == field)
             }
             _ => None,
         };
         let access =
-            self.rust(rust, RustSlot::value(slot), role, sign.is_none() && term.sign.is_some(), selector.is_some())?;
+            self.rust(rust, RustSlot::value(slot), role, sign.is_none() && expr.sign.is_some(), selector.is_some())?;
         Ok(Value::Register { access, element: 0, sign: sign.map(|sign| sign.0), selector: selector.cloned() })
     }
 
-    pub fn constant(&mut self, rust: &RustItem, negative: bool, legal: Values, ty: Type) -> Value {
-        let (constants, expression) = (&mut self.checker.block.constants, &rust.expression);
+    pub fn constant(&mut self, expression: &Expression, negative: bool, legal: Values, ty: Type) -> Result<Value> {
+        let constants = &mut self.checker.block.constants;
         // Each one costs rustc two evaluations, so the rounds of a loop share those that they can.
         let is_same = |known: &Constant| {
             let mut rounds = known.expression.loop_values.iter().zip(&expression.loop_values);
-            Rc::ptr_eq(&known.expression.term, &expression.term)
+            Rc::ptr_eq(&known.expression.expr, &expression.expr)
                 && rounds.all(|(known, own)| known.1 == own.1)
                 && (known.ty, &known.legal) == (ty, &legal)
         };
-        Value::Constant(constants.iter().position(is_same).unwrap_or_else(|| {
-            let position = self.position.clone();
-            constants.push(Constant { expression: expression.clone(), negative, legal, ty, position });
-            constants.len() - 1
-        }))
+        let index = constants.iter().position(is_same).unwrap_or(constants.len());
+        if index == limits::OPERANDS {
+            self.checker.incomplete = true;
+            return Err(too_many_operands(expression.expr.range));
+        }
+        if index == constants.len() {
+            constants.push(Constant {
+                expression: expression.clone(),
+                negative,
+                legal,
+                ty,
+                position: self.position.clone(),
+            });
+        }
+        Ok(Value::Constant(index))
     }
 
     /// Records a use of a Rust operand, which gets its register when the whole block is known.
@@ -208,12 +242,12 @@ impl Fitter<'_> {
         (expression.signed, expression.steps) = (signed, expression.steps - usize::from(has_selector));
         if role != Role::In && !expression.is_place() {
             bail!(
-                expression.term.range,
+                expression.expr.range,
                 "{} is written, so it must be a place such as `x`, `v.x`, `a[3]` or `*p`",
                 self.position
             );
         }
-        let access = self.access(0, slot.len, slot.ty, slot.wider, role, expression.term.range);
+        let access = self.access(0, slot.len, slot.ty, slot.wider, role, expression.expr.range);
         self.checker.rust_uses.push(RustUse {
             access,
             expression,

@@ -1,11 +1,10 @@
 //! `kernels!`, which rewrites `ptx!< … >` to `ptx! { … }`.
 
-use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
-use ptx_isa::Gather;
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 use crate::error::{Error, Result, bail};
-use crate::syntax::{Cursor, is_compound};
-use crate::tokens::{group, is_punct, parenthesise, stream};
+use crate::syntax::keep_precedence;
+use crate::tokens::{group, is_punct};
 
 /// Expands `kernels!`.
 pub fn kernels(items: TokenStream) -> TokenStream {
@@ -20,7 +19,7 @@ const DEEPEST: usize = 512;
 
 /// The rewritten stream, or `None` if there is nothing to rewrite. An untouched group keeps all its properties.
 fn rewrite(items: TokenStream, depth: usize) -> Result<Option<TokenStream>> {
-    let tokens: Vec<TokenTree> = items.into_iter().gather();
+    let tokens: Vec<TokenTree> = items.into_iter().collect();
     let (mut output, mut changed, mut rest) = (Vec::new(), false, tokens.as_slice());
     while let [first, after @ ..] = rest {
         rest = after;
@@ -66,27 +65,4 @@ fn closing_angle(body: &[TokenTree]) -> Option<usize> {
         open = open + usize::from(is_punct(token, '<') && !is_shift) - usize::from(is_punct(token, '>') && !is_arrow);
     }
     None
-}
-
-/// rustc ignores the invisible group around a fragment once we have moved it, so `$a * 2` would change its meaning.
-fn keep_precedence(tokens: &[TokenTree]) -> TokenStream {
-    let needs_parentheses = |fragment: &Group, next: Option<&TokenTree>| {
-        let mut inside = Cursor::new(fragment.stream(), Span::call_site());
-        let has_prefix = matches!(inside.punct_at(0), Some('-' | '!' | '*' | '&'));
-        let before_postfix = next.is_some_and(|next| {
-            is_punct(next, '.')
-                || is_punct(next, '?')
-                || matches!(next, TokenTree::Group(group) if group.delimiter() != Delimiter::Brace)
-        });
-        (has_prefix && before_postfix) || is_compound(&mut inside)
-    };
-    let keep = |(index, token): (usize, &TokenTree)| match token {
-        TokenTree::Group(fragment)
-            if fragment.delimiter() == Delimiter::None && needs_parentheses(fragment, tokens.get(index + 1)) =>
-        {
-            parenthesise(fragment)
-        }
-        _ => token.clone(),
-    };
-    stream(&tokens.iter().enumerate().map(keep).gather())
 }

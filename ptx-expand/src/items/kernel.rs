@@ -1,12 +1,13 @@
 //! `#[kernel]`, which makes a function a PTX entry.
 
+use itertools::Itertools;
 use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
-use ptx_isa::{Gather, Target, Targets, marker};
+use ptx_isa::{Target, Targets, marker};
 use quote::{quote, quote_spanned};
 
 use crate::Machine;
 use crate::error::{Error, Result, bail};
-use crate::syntax::{Cursor, Number, Place, Root, Term};
+use crate::syntax::{Cursor, Number, OperandExpr, Root};
 
 /// Each option, and the directive that it becomes.
 /// Without `.explicitcluster`, ptxas also prepares for a launch with no clusters, and branches at each cluster barrier.
@@ -18,7 +19,6 @@ pub fn kernel(options: TokenStream, item: TokenStream, machine: Machine) -> Toke
     let checked =
         Function::parse(item.clone()).and_then(|function| Ok((directives(options, machine.target())?, function)));
     match (checked, machine) {
-        #[cfg(feature = "gpu")]
         (Ok((directives, function)), Machine::Gpu(_)) => function.into_entry(&directives),
         (Ok(_), Machine::Cpu) => item,
         (Err(error), _) => {
@@ -37,7 +37,7 @@ struct Function {
 
 impl Function {
     fn parse(item: TokenStream) -> Result<Self> {
-        let mut tokens: Vec<TokenTree> = item.into_iter().gather();
+        let mut tokens: Vec<TokenTree> = item.into_iter().collect();
         let word =
             |token: &TokenTree| if let TokenTree::Ident(ident) = token { ident.to_string() } else { String::new() };
         let (Some(start), Some(body @ TokenTree::Group(_))) =
@@ -96,7 +96,7 @@ fn directives(options: TokenStream, target: Option<Target>) -> Result<Vec<String
             return Err(cursor.expected("`=`"));
         }
         let numbers = if option == "cluster" { cluster(cursor, span, target)? } else { vec![count(cursor)?] };
-        Ok(format!("{directive} {}", numbers.iter().map(i128::to_string).joined(", ")))
+        Ok(format!("{directive} {}", numbers.iter().map(i128::to_string).join(", ")))
     })
 }
 
@@ -114,11 +114,9 @@ fn cluster(cursor: &mut Cursor, option: Span, target: Option<Target>) -> Result<
 }
 
 fn count(cursor: &mut Cursor) -> Result<i128> {
-    let term = Term::parse(cursor)?;
-    match (&term.place, term.sign) {
-        (Place { root: Root::Number(Number::Integer(count @ 1..=1024), _), steps }, None) if steps.is_empty() => {
-            Ok(*count)
-        }
-        _ => bail!(term.range, "expected a literal from 1 to 1024"),
+    let expr = OperandExpr::parse(cursor, ",")?;
+    match (&expr.place.root, &expr.place.steps[..], expr.sign) {
+        (Root::Number(Number::Integer(count @ 1..=1024), _), [], None) => Ok(*count),
+        _ => bail!(expr.range, "expected a literal from 1 to 1024"),
     }
 }

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
+use itertools::Itertools;
 use proc_macro2::{Literal, TokenStream};
-use ptx_isa::Gather;
 use quote::ToTokens;
 
 use super::frame::{constant_value, elements, input, output};
@@ -60,7 +60,7 @@ impl<'a> Listing<'a> {
                 _ if instruction.unchecked => writeln!(text, "?{}", instruction.mnemonic),
                 [] => writeln!(text, "{}", instruction.mnemonic),
                 arguments => {
-                    let arguments = arguments.iter().map(|argument| self.argument(argument)).joined(", ");
+                    let arguments = arguments.iter().map(|argument| self.argument(argument)).join(", ");
                     writeln!(text, "{} {arguments}", instruction.mnemonic)
                 }
             };
@@ -72,10 +72,10 @@ impl<'a> Listing<'a> {
         match argument {
             Argument::Value(value) => self.value(value),
             Argument::Vector(values) => {
-                format!("{{{}}}", values.iter().map(|value| self.value(value)).joined(" "))
+                format!("{{{}}}", values.iter().map(|value| self.value(value)).join(" "))
             }
-            Argument::Address { base, offset, rest } => {
-                let rest = rest.iter().map(|argument| format!(" {}", self.argument(argument))).joined("");
+            Argument::Address { base, offset, rest, .. } => {
+                let rest = rest.iter().map(|argument| format!(" {}", self.argument(argument))).join("");
                 format!("[{}+{}{rest}]", self.value(base), self.value(offset))
             }
             Argument::Pair(pair) => format!("{}|{}", self.argument(&pair[0]), self.argument(&pair[1])),

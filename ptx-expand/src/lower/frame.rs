@@ -2,15 +2,16 @@
 //!
 //! Operand `n` is read into the local `inN` and written from `outN`, as a `u128` or an array of them.
 
-use proc_macro2::{Ident, Literal, Punct, Spacing, TokenStream};
-use ptx_isa::Gather;
+use itertools::Itertools;
+use proc_macro2::{Ident, Literal, Punct, Spacing, Span, TokenStream};
 use quote::quote_spanned;
 
-use super::types::{Checks, Types};
-use super::{Private, local, ours};
+use super::types::Types;
+use super::{Private, local, obligation, ours};
 use crate::RustSlot;
-use crate::block::{Block, Constant, RustOperand, TypeCheck};
+use crate::block::{Block, Constant, Load, RustOperand, TypeCheck};
 use crate::error::Range;
+use crate::rust_types::Class;
 use crate::syntax::Name;
 
 pub(super) struct Frame {
@@ -23,13 +24,14 @@ struct Builder<'a> {
     types: Types<'a>,
     hoisted: usize,
     before: TokenStream,
-    after: TokenStream,
+    /// What writes each operand back, and the index of the instruction that first writes it.
+    stores: Vec<(Option<usize>, TokenStream)>,
 }
 
 impl Frame {
-    pub fn new(private: &Private, block: &Block, checks: Checks) -> Self {
-        let (before, after) = (TokenStream::new(), TokenStream::new());
-        let mut builder = Builder { private, types: Types::new(private, checks), hoisted: 0, before, after };
+    pub fn new(private: &Private, block: &Block) -> Self {
+        let [before, checks_after] = obligation::lower(private, &block.obligations);
+        let mut builder = Builder { private, types: Types::new(private), hoisted: 0, before, stores: Vec::new() };
         builder.demand_unsafe(block);
         for names in &block.assumed_same {
             builder.confirm_same(names);
@@ -41,9 +43,15 @@ impl Frame {
         for (index, operand) in block.operands.iter().enumerate() {
             builder.operand(index, operand);
         }
-        let Builder { types, mut before, mut after, .. } = builder;
+        let alike = block.operands.iter().enumerate().filter(|(_, operand)| operand.may_be_predicate());
+        let alike = alike.map(|(index, operand)| operand_name(index, operand)).collect_vec();
+        if !alike.is_empty() {
+            builder.before.extend(ours!(let _are_predicates = #private::are_predicates([#(#alike),*]);));
+        }
+        let Builder { types, mut before, mut stores, .. } = builder;
         before.extend(types.definitions);
-        after.extend(holds_after);
+        stores.sort_by_key(|(first_write, _)| *first_write);
+        let after = stores.into_iter().map(|(_, store)| store).chain([checks_after, holds_after]).collect();
         Self { before, after }
     }
 }
@@ -51,6 +59,11 @@ impl Frame {
 /// Each element of an array, or once `None` for a single value.
 pub(super) fn elements(operand: &RustOperand) -> impl Iterator<Item = Option<usize>> {
     (0..operand.len.unwrap_or(1)).map(|element| operand.len.map(|_| element))
+}
+
+/// The local that holds an operand's value. With the user's span, rustc reports errors there and says nothing of macros.
+pub(super) fn operand_name(index: usize, operand: &RustOperand) -> Ident {
+    Ident::new(&format!("__ptx_operand_{index}"), operand.expression.expr.range.first)
 }
 
 /// The bits that the frame read from an operand.
@@ -79,20 +92,21 @@ pub(super) fn placeholder(block: &Block) -> TokenStream {
 /// A constant's value, as a constant expression of type `i128`.
 pub(super) fn constant_value(private: &Private, constant: &Constant) -> TokenStream {
     let name = constant_name(constant);
-    evaluate(private, constant, &ours!(#private::Immediate::of(&#name).settle()))
+    let marker = Ident::new(&RustSlot::new(Class::Immediate, constant.ty).marker(), Span::mixed_site());
+    evaluate(private, constant, &ours!(#private::#marker::of(&#name).default_type()))
 }
 
 fn constant_name(constant: &Constant) -> Ident {
-    Ident::new("__ptx_constant", constant.expression.term.range.first)
+    Ident::new("__ptx_constant", constant.expression.expr.range.first)
 }
 
-/// `settle` makes an untyped literal an `i128`. It needs methods that aren't `const`, so it goes in an unused closure.
-fn evaluate(private: &Private, constant: &Constant, settle: &TokenStream) -> TokenStream {
+/// `default_type` gives an untyped literal the slot's type. It needs methods that aren't `const`, so it goes in an unused closure.
+fn evaluate(private: &Private, constant: &Constant, default_type: &TokenStream) -> TokenStream {
     let (value, sign) = (constant.expression.value(), constant.negative.then(|| ours!(-)));
     let name = constant_name(constant);
     ours!({
         let #name = #value;
-        let _ = || { #settle; };
+        let _ = || { #default_type; };
         #sign #private::immediate!(#name)
     })
 }
@@ -102,10 +116,7 @@ impl Builder<'_> {
     fn demand_unsafe(&mut self, block: &Block) {
         let Some(instruction) = block.instructions.iter().find(|instruction| !instruction.effects.safe) else { return };
         let private = self.private;
-        if self.types.checks == Checks::Plain {
-            return self.before.extend(ours!(#private::unsafe_instruction();));
-        }
-        let name = instruction.mnemonic.split(['.', ':']).filter(|word| !word.is_empty()).joined("_").to_lowercase();
+        let name = instruction.mnemonic.split(['.', ':']).filter(|word| !word.is_empty()).join("_").to_lowercase();
         let name =
             if instruction.mnemonic.contains('.') && name.is_ascii() { name } else { format!("{name}_instruction") };
         let name = Ident::new(&name, instruction.range.first);
@@ -133,10 +144,11 @@ impl Builder<'_> {
 
     /// Evaluates a constant outside our `unsafe`, and checks its range.
     fn check_constant(&mut self, constant: &Constant) {
-        let (position, range) = (constant.position.clone(), constant.expression.term.range);
-        let check = self
-            .types
-            .read(&TypeCheck { slot: RustSlot::constant(constant.ty), position, range }, &constant_name(constant));
+        let (position, range) = (constant.position.clone(), constant.expression.expr.range);
+        let check = self.types.read(
+            &TypeCheck { slot: RustSlot::new(Class::Immediate, constant.ty), position, range },
+            &constant_name(constant),
+        );
         let (private, value) = (self.private, evaluate(self.private, constant, &check));
         let runs = constant.legal.0.iter().map(|run| {
             let number = Literal::i128_unsuffixed;
@@ -146,7 +158,7 @@ impl Builder<'_> {
         let message = format!("this constant is out of range: {} must be {}", constant.position, constant.legal);
         let require = require(
             private,
-            constant.expression.term.range,
+            constant.expression.expr.range,
             &ours!(#private::is_among(#value, &[#(#runs),*])),
             &message,
         );
@@ -158,15 +170,15 @@ impl Builder<'_> {
     fn hold(&mut self, block: &Block) -> TokenStream {
         let is_only_written = |variable: &Name| {
             let written = block.operands.iter().filter(|operand| !operand.is_read);
-            written.filter_map(|operand| operand.expression.term.place.name()).any(|name| name.text == variable.text)
+            written.filter_map(|operand| operand.expression.expr.place.name()).any(|name| name.text == variable.text)
         };
         let mut after = TokenStream::new();
         for held in &block.held {
             let (private, place) = (self.private, held.build(&mut |part| self.hoist(part)));
-            let borrow = quote_spanned!(held.term.range.first=> &mut #place);
+            let borrow = quote_spanned!(held.expr.range.first=> &mut #place);
             let pin = ours!(#private::Held::hold(#borrow););
             // What the block only writes has no value yet.
-            if !held.term.place.name().is_some_and(is_only_written) {
+            if !held.expr.place.name().is_some_and(is_only_written) {
                 self.before.extend(pin.clone());
             }
             after.extend(pin);
@@ -185,27 +197,46 @@ impl Builder<'_> {
         let expression = &operand.expression;
         let tokens =
             if operand.is_written { expression.build(&mut |part| self.hoist(part)) } else { expression.value() };
-        // With the user's span, rustc reports errors on the operand, and says nothing of macros.
-        let value = Ident::new(&format!("__ptx_operand_{index}"), expression.term.range.first);
+        let value = operand_name(index, operand);
         let (strictest, others) = (&operand.checks[0], &operand.checks[1..]);
-        if operand.is_read {
-            let (bits, read) = (local("in", index), self.types.read(strictest, &value));
-            let others = self.types.check_again(others, &value);
-            self.before.extend(ours!(let #value = #tokens; let #bits = #read; #others));
+        // Behind a reference, a needless access harms nobody, and plain code is faster.
+        let is_raw = local("is_raw", index);
+        if operand.load != Load::Never && (operand.load != Load::Always || operand.store_if.is_some()) {
+            let is_static = expression.expr.place.item_name().is_some() && operand.is_written;
+            let kind = if is_static { ours!(true;) } else { obligation::any_is_raw(self.private, &operand.pointers) };
+            self.before.extend(ours!(let #is_raw = #kind));
+        }
+        let (bits, zero) = (local("in", index), operand.len.map_or_else(|| ours!(0), |len| ours!([0; #len])));
+        let is_loaded = operand.is_read && operand.load != Load::Never;
+        if is_loaded {
+            let (read, others) = (self.types.read(strictest, &value), self.types.check_again(others, &value));
+            self.before.extend(match operand.load {
+                Load::If { guard, negated } => {
+                    let guard = input(guard, None);
+                    ours!(let #bits = if (#guard == 0) == #negated || !#is_raw { let #value = #tokens; #others #read } else { #zero };)
+                }
+                _ => ours!(let #value = #tokens; let #bits = #read; #others),
+            });
+        } else if operand.is_read {
+            self.before.extend(ours!(let #bits = #zero;));
         }
         if !operand.is_written {
             return;
         }
         let call = self.types.write(strictest, &local("out", index));
         let mut assigned = value.clone();
-        assigned.set_span(value.span().located_at(expression.term.range.last));
-        let assign = quote_spanned!(expression.term.range.first=> #tokens = #assigned);
-        self.after.extend(ours!(let #value = #call; #assign;));
-        if !operand.is_read {
-            let others = self.types.check_again(others, &value);
-            let settle = self.types.settle(strictest, &value);
-            self.after.extend(ours!(#settle #others));
+        assigned.set_span(value.span().located_at(expression.expr.range.last));
+        let assign = quote_spanned!(expression.expr.range.first=> #tokens = #assigned);
+        let mut store = ours!(let #value = #call; #assign;);
+        if !is_loaded {
+            store.extend([self.types.default_type(strictest, &value), self.types.check_again(others, &value)]);
         }
+        if let Some(flag) = &operand.store_if {
+            let (private, or_harmless) = (self.private, is_loaded.then(|| ours!(|| !#is_raw)));
+            self.before.extend(ours!(let mut #flag: #private::u32 = 0;));
+            store = ours!(if #flag != 0 #or_harmless { #store });
+        }
+        self.stores.push((operand.first_write, store));
     }
 }
 

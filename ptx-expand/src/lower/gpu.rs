@@ -5,7 +5,7 @@ use proc_macro2::{Ident, Literal, Span, TokenStream};
 use super::frame::{constant_value, input, output};
 use super::template::{self, Carrier};
 use super::{Private, local, ours};
-use crate::Block;
+use crate::block::{Block, RustOperand};
 
 pub(super) fn lower(private: &Private, block: &Block) -> TokenStream {
     let carriers = template::carriers(block);
@@ -44,21 +44,31 @@ pub(super) fn lower(private: &Private, block: &Block) -> TokenStream {
             outputs.extend(output(index, operand, &results[index]));
         }
     }
-    let (text, options) = (template::text(block), options(block));
+    let options = options(block);
+    let asm = |with_predicates: bool| {
+        let text = template::text(block, with_predicates);
+        ours!(#private::block!(#text, #operands options(#options));)
+    };
+    let mut asms = asm(false);
+    if block.operands.iter().any(RustOperand::may_be_predicate) {
+        let other = asm(true);
+        asms = ours!(if _are_predicates { #other } else { #asms });
+    }
     let converge = block.any(|effects| effects.convergent).then(|| ours!(#private::converge();));
     ours! {
         #declarations
         #converge
-        #private::block!(#text, #operands options(#options));
+        #asms
         #outputs
     }
 }
 
 fn options(block: &Block) -> TokenStream {
     let pure = block.is_pure().then(|| ours!(pure,));
+    let nostack = (!block.any(|effects| effects.uses_stack)).then(|| ours!(nostack));
     match (block.any(|effects| effects.reads_memory), block.any(|effects| effects.writes_memory)) {
-        (_, true) => ours!(nostack),
-        (true, false) => ours!(#pure readonly, nostack),
-        (false, false) => ours!(#pure nomem, nostack),
+        (_, true) => ours!(#nostack),
+        (true, false) => ours!(#pure readonly, #nostack),
+        (false, false) => ours!(#pure nomem, #nostack),
     }
 }

@@ -6,20 +6,18 @@
 mod cpu;
 mod expression;
 mod frame;
-#[cfg(feature = "gpu")]
 mod gpu;
-#[cfg(feature = "gpu")]
+mod obligation;
 mod template;
 mod types;
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
-use ptx_isa::Gather;
 use quote::ToTokens;
 
+use crate::editor::Notes;
 use crate::syntax::Sign;
 use crate::{Block, Error, Machine};
 use frame::Frame;
-pub(crate) use types::Checks;
 
 /// `quote!` with our own hygiene: the locals are hidden from the user's expressions, and lints leave the code alone.
 macro_rules! ours {
@@ -27,7 +25,7 @@ macro_rules! ours {
         quote::quote_spanned!(proc_macro2::Span::mixed_site()=> $($tokens)*)
     };
 }
-use ours;
+pub(crate) use ours;
 
 /// The path of ptx-runtime's hidden module. Nearly every line names it, and splicing in a `TokenStream` costs calls
 /// into rustc that single tokens don't.
@@ -57,21 +55,22 @@ pub(crate) fn lower(
     block: &Block,
     errors: &[Error],
     machine: Machine,
-    checks: Checks,
+    notes: Option<Notes>,
 ) -> TokenStream {
-    let private = Private(ours!(#runtime::__private).into_iter().gather());
-    let Frame { before, after } = Frame::new(&private, block, checks);
+    let private = Private(ours!(#runtime::__private).into_iter().collect());
+    let Frame { before, after } = Frame::new(&private, block);
     let middle = match machine {
         // rustc still checks the operands' types, so its errors show beside ours.
         _ if !errors.is_empty() => frame::placeholder(block),
-        #[cfg(feature = "gpu")]
         Machine::Gpu(_) => gpu::lower(&private, block),
         Machine::Cpu => cpu::lower(&private, block),
     };
+    let unfinished = notes.as_ref().filter(|_| !errors.is_empty()).map(Notes::operands);
+    let hovers = notes.as_ref().map(Notes::hovers);
     // As expressions, errors also stop rustc from complaining about variables that the block failed to write.
     let errors = errors.iter().map(|error| {
         let error = error.to_compile_error();
         ours!(let _ = #error;)
     });
-    ours!({ #(#errors)* #before #middle #after })
+    ours!({ #(#errors)* #unfinished #hovers #before #middle #after })
 }

@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use ptx_isa::{Gather, Kind, Role, marker};
+use itertools::Itertools;
+use ptx_isa::{Kind, Role, marker};
 
 use super::decorate;
 use crate::block::{Access, Argument, Block, Instruction, Value};
@@ -35,8 +36,8 @@ pub(super) fn carriers(block: &Block) -> Vec<Carrier> {
     carriers
 }
 
-/// The template, in `asm!`'s format syntax.
-pub(super) fn text(block: &Block) -> String {
+/// The template, in `asm!`'s format syntax. `with_predicates` says what the operands that may be predicates are.
+pub(super) fn text(block: &Block, with_predicates: bool) -> String {
     let mut writer = Writer {
         block,
         names: Vec::new(),
@@ -46,7 +47,7 @@ pub(super) fn text(block: &Block) -> String {
         temporaries: 0,
         after: String::new(),
     };
-    let epilogue = writer.name_registers();
+    let epilogue = writer.name_registers(with_predicates);
     let mut labels_before = vec![String::new(); block.instructions.len() + 1];
     for (label, &index) in block.labels.iter().enumerate() {
         let _ = writeln!(labels_before[index], "%ptx_label{label}:");
@@ -57,7 +58,8 @@ pub(super) fn text(block: &Block) -> String {
             writer.instruction(instruction);
         }
     }
-    let version = match (block.instructions.iter().find(|instruction| instruction.unchecked), &block.newest) {
+    let newest = block.newest.as_ref().max(block.newest_with_predicates.as_ref().filter(|_| with_predicates));
+    let version = match (block.instructions.iter().find(|instruction| instruction.unchecked), newest) {
         (Some(unchecked), _) => format!("{}{} {}\n", marker::NEEDS_VERSION, marker::NEWEST_VERSION, unchecked.mnemonic),
         (None, Some((version, mnemonic))) => format!("{}{version} {mnemonic}\n", marker::NEEDS_VERSION),
         (None, None) => String::new(),
@@ -66,7 +68,7 @@ pub(super) fn text(block: &Block) -> String {
     // The scope keeps our names apart when the block is inlined twice.
     let has_names = !declarations.is_empty() || !block.labels.is_empty();
     let text = if has_names { format!("{version}{{{{\n{declarations}{body}{epilogue}}}}}") } else { version + &body };
-    text.trim_end().split('\n').joined("\n\t")
+    text.trim_end().split('\n').join("\n\t")
 }
 
 impl Block {
@@ -77,8 +79,8 @@ impl Block {
     pub fn to_ptx(&self) -> String {
         let carriers = carriers(self);
         let declare = |(index, carrier): (usize, &Carrier)| format!(".reg .b{} %arg{index};\n\t", carrier.bits);
-        let mut ptx = format!("{{\n\t{}", carriers.iter().enumerate().map(declare).joined(""));
-        let template = text(self);
+        let mut ptx = format!("{{\n\t{}", carriers.iter().enumerate().map(declare).join(""));
+        let template = text(self, false);
         let mut rest = template.as_str();
         while let Some(brace) = rest.find(['{', '}']) {
             let (plain, tail) = rest.split_at(brace);
@@ -129,7 +131,7 @@ impl Writer<'_> {
     }
 
     /// Names every register, and writes the code that fills them. Returns the code that empties them.
-    fn name_registers(&mut self) -> String {
+    fn name_registers(&mut self, with_predicates: bool) -> String {
         let block = self.block;
         self.names.resize(block.registers.len(), String::new());
         for register in block.accesses.iter().flat_map(Access::registers) {
@@ -148,7 +150,9 @@ impl Writer<'_> {
         let mut epilogue = String::new();
         for operand in &block.operands {
             for register in operand.register..operand.register + operand.len.unwrap_or(1) {
-                let (bits, carrier) = (block.registers[register].bits, format!("{{{}}}", self.carriers));
+                let bits =
+                    if with_predicates && operand.may_be_predicate() { 1 } else { block.registers[register].bits };
+                let carrier = format!("{{{}}}", self.carriers);
                 self.carriers += 1;
                 // `asm!` has no class for predicates, nor for 128 bits.
                 if !matches!(bits, 1 | 128) {
@@ -174,7 +178,7 @@ impl Writer<'_> {
     fn instruction(&mut self, instruction: &Instruction) {
         let guard =
             instruction.guard.as_ref().map(|guard| format!("@{} ", self.value(guard, false))).unwrap_or_default();
-        let arguments = instruction.arguments.iter().map(|argument| self.argument(argument)).joined(", ");
+        let arguments = instruction.arguments.iter().map(|argument| self.argument(argument)).join(", ");
         let space = if arguments.is_empty() { "" } else { " " };
         let _ = writeln!(self.body, "{guard}{}{space}{arguments};", instruction.mnemonic);
         for line in std::mem::take(&mut self.after).lines() {
@@ -194,9 +198,9 @@ impl Writer<'_> {
                 });
                 let first = widths.next();
                 let is_uneven = widths.any(|width| Some(width) != first);
-                format!("{{{{{}}}}}", values.iter().map(|value| self.value(value, is_uneven)).joined(", "))
+                format!("{{{{{}}}}}", values.iter().map(|value| self.value(value, is_uneven)).join(", "))
             }
-            Argument::Address { base, offset, rest } => {
+            Argument::Address { base, offset, rest, unified } => {
                 let mut text = format!("[{}", self.value(base, false));
                 if !matches!(offset, Value::Integer(0)) {
                     text += &format!("+{}", self.value(offset, false));
@@ -204,7 +208,7 @@ impl Writer<'_> {
                 for argument in rest {
                     text += &format!(", {}", self.argument(argument));
                 }
-                text + "]"
+                text + if *unified { "].unified" } else { "]" }
             }
             Argument::Pair(pair) => format!("{}|{}", self.argument(&pair[0]), self.argument(&pair[1])),
             Argument::Label(label) => format!("%ptx_label{label}"),

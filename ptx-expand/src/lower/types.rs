@@ -11,18 +11,8 @@ use crate::block::TypeCheck;
 /// How many operand numbers ptx-runtime has a constant for. Operands that have one can share a trait.
 const NUMBERS: usize = 8;
 
-/// How rustc is made to check the operands' types, and to ask for `unsafe`.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Checks {
-    /// By local items, so that its errors name the instruction. An operand with no type gets the slot's usual one.
-    Helpful,
-    /// By ptx-runtime's own items, which is as strict and takes half the time.
-    Plain,
-}
-
 pub(super) struct Types<'a> {
     private: &'a Private,
-    pub checks: Checks,
     /// The message and the name of each trait defined so far.
     traits: Vec<(String, String)>,
     /// The items that the conversions need in scope.
@@ -30,8 +20,8 @@ pub(super) struct Types<'a> {
 }
 
 impl<'a> Types<'a> {
-    pub fn new(private: &'a Private, checks: Checks) -> Self {
-        Self { private, checks, traits: Vec::new(), definitions: TokenStream::new() }
+    pub fn new(private: &'a Private) -> Self {
+        Self { private, traits: Vec::new(), definitions: TokenStream::new() }
     }
 
     /// Checks `value` against the other slots that it stands in.
@@ -42,28 +32,19 @@ impl<'a> Types<'a> {
 
     /// Gives `value` the slot's usual type if it has none yet, checks it, and converts it to bits.
     pub fn read(&mut self, check: &TypeCheck, value: &Ident) -> TokenStream {
-        let (private, marker) = (self.private, self.marker(check));
-        if self.checks == Checks::Plain {
-            return ours!(#private::Fits::<#marker>::encode(#value));
-        }
-        self.convert(check, "encode", &ours!(*#marker::of(&#value).settle()))
+        let marker = self.marker(check);
+        self.convert(check, "encode", &ours!(*#marker::of(&#value).default_type()))
     }
 
     /// Converts `bits` to a value, whose type is checked once it is known.
     pub fn write(&mut self, check: &TypeCheck, bits: &Ident) -> TokenStream {
-        if self.checks == Checks::Plain {
-            let (private, marker) = (self.private, self.marker(check));
-            return ours!(#private::Fits::<#marker>::decode(#bits));
-        }
         self.convert(check, "decode", bits)
     }
 
     /// Gives a `value` that was only written the slot's usual type, if its place has none yet.
-    pub fn settle(&self, check: &TypeCheck, value: &Ident) -> Option<TokenStream> {
-        (self.checks == Checks::Helpful).then(|| {
-            let marker = self.marker(check);
-            ours!(#marker::of(&#value).settle();)
-        })
+    pub fn default_type(&self, check: &TypeCheck, value: &Ident) -> TokenStream {
+        let marker = self.marker(check);
+        ours!(#marker::of(&#value).default_type();)
     }
 
     /// Calls a conversion of the operand's port. The path spans the operand, since rustc reports an unmet bound on it.
@@ -75,7 +56,7 @@ impl<'a> Types<'a> {
     }
 
     fn marker(&self, check: &TypeCheck) -> TokenStream {
-        let (private, marker) = (self.private, Ident::new(check.slot.marker, Span::mixed_site()));
+        let (private, marker) = (self.private, Ident::new(&check.slot.marker(), Span::mixed_site()));
         match check.slot.len.map(Literal::usize_unsuffixed) {
             Some(len) => ours!(#private::Vector::<#private::#marker, #len>),
             None => ours!(#private::#marker),
@@ -85,15 +66,14 @@ impl<'a> Types<'a> {
     /// The trait that an operand must implement. It is defined here so that its error can name the instruction.
     fn check_trait(&mut self, check: &TypeCheck) -> Ident {
         let slot = &check.slot;
-        let expected =
-            slot.len.map_or_else(|| slot.accepted.to_owned(), |len| format!("an array of {len} {}", slot.accepted));
+        let expected = slot.len.map_or_else(|| slot.accepted(), |len| format!("an array of {len} {}", slot.accepted()));
         let number: &dyn Display = if check.position.number < NUMBERS { &"{N}" } else { &check.position.number };
         let position = check.position.describe(number);
         let message = format!("{position} is {}, expected {expected}, found `{{Self}}`", slot.description());
         if let Some((_, name)) = self.traits.iter().find(|known| known.0 == message) {
             return Ident::new(name, check.range.first);
         }
-        let stem = format!("{}{}", slot.marker, if slot.len.is_some() { "Vector" } else { "Operand" });
+        let stem = format!("{}{}", slot.marker(), if slot.len.is_some() { "Vector" } else { "Operand" });
         let taken = self.traits.iter().filter(|known| known.1.starts_with(&stem)).count();
         let name = if taken == 0 { stem } else { format!("{stem}{}", taken + 1) };
         let (private, marker, definition) = (self.private, self.marker(check), Ident::new(&name, Span::mixed_site()));

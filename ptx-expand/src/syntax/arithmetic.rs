@@ -1,152 +1,145 @@
-//! Integer arithmetic that the macro folds: loop bounds, indices, offsets and immediates.
+//! Integer arithmetic that the macro folds: loop bounds, conditions, indices, offsets and immediates.
 
-use proc_macro2::{Delimiter, TokenTree};
-use ptx_isa::Gather;
+use std::cmp::Ordering;
 
-use super::{Cursor, Name, Number, outline};
+use itertools::Itertools;
+use quote::ToTokens;
+use syn::{BinOp, Expr, ExprLit, ExprUnary, Lit, UnOp};
+
+use super::{Name, Number};
 use crate::error::{Error, Range, Result};
+use crate::tokens::idents;
 
 #[derive(Clone)]
 pub(crate) enum Arithmetic {
-    Integer(i128),
+    /// A literal, and the type that its suffix gives it.
+    Integer(i128, Option<IntegerType>),
     Name(Name),
     /// Rust that only rustc can evaluate, as text, and the names in it.
     Opaque(String, Vec<Name>),
-    /// Operators of one precedence, applied from left to right.
-    Chain(Box<Arithmetic>, Vec<(&'static str, Arithmetic)>),
+    /// An operator, its operands, and the type that a suffix among them gives it.
+    Binary(&'static str, Box<[Arithmetic; 2]>, Option<IntegerType>),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct IntegerType {
+    pub signed: bool,
+    pub bits: u32,
 }
 
 /// A value as far as the macro can know it: some Rust expression, plus a number.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Linear {
     /// Empty if the value is the number alone.
     pub unknown: String,
     pub number: i128,
 }
 
-/// Binary operators, from the loosest to the tightest.
-const PRECEDENCE: [&[&str]; 6] = [&["|"], &["^"], &["&"], &["<<", ">>"], &["+", "-"], &["*", "/", "%"]];
-const SUM: usize = 4;
+/// What follows `if`.
+pub(crate) enum Condition {
+    Literal(bool),
+    Not(Box<Condition>),
+    /// `||`, which a true operand decides, or `&&`, which a false one does.
+    DecidedBy(bool, Box<[Condition; 2]>),
+    Compare(fn(Ordering) -> bool, [Arithmetic; 2]),
+    Opaque,
+}
 
 impl Arithmetic {
-    pub fn parse(cursor: &mut Cursor) -> Result<Self> {
-        Self::parse_level(cursor, 0)
+    pub fn new(expr: &Expr) -> Self {
+        Self::foldable(expr).unwrap_or_else(|| Self::opaque(expr))
     }
 
-    /// Stops at `|`, which between operands makes a pair.
-    pub fn parse_operand(cursor: &mut Cursor) -> Result<Self> {
-        Self::parse_level(cursor, 1)
+    pub fn opaque(expr: &Expr) -> Self {
+        let tokens = expr.to_token_stream();
+        Self::Opaque(tokens.to_string(), idents(tokens).into_iter().map(Name::new).collect())
     }
 
-    /// Stops at shifts, and so at the `>` of `t<4>`.
-    pub fn parse_count(cursor: &mut Cursor) -> Result<Self> {
-        Self::parse_level(cursor, SUM)
-    }
-
-    /// Parses `+ a - b …`, as it follows an address.
-    pub fn parse_offset(cursor: &mut Cursor) -> Result<Self> {
-        Self::parse_chain(Self::Integer(0), cursor, SUM)
-    }
-
-    /// Parses all the rest, which is opaque unless it is arithmetic.
-    pub fn parse_rest(cursor: &mut Cursor) -> Self {
-        let start = cursor.position;
-        Self::parse(cursor).ok().filter(|_| cursor.at_end()).unwrap_or_else(|| {
-            while cursor.take().is_some() {}
-            Self::opaque(cursor.since(start))
-        })
-    }
-
-    pub fn opaque(tokens: &[TokenTree]) -> Self {
-        let (mut pending, mut text, mut names) = (tokens.to_vec(), String::new(), Vec::new());
-        // The text only tells expressions apart, so it may be backwards; that spares a recursion.
-        while let Some(token) = pending.pop() {
-            match token {
-                TokenTree::Group(group) => {
-                    let before = pending.len();
-                    pending.extend(group.stream());
-                    text += &format!("{:?}({}) ", group.delimiter(), pending.len() - before);
-                }
-                TokenTree::Ident(ident) => {
-                    text += &format!("{ident} ");
-                    names.push(Name::new(ident));
-                }
-                other => text += &format!("{other} "),
+    fn foldable(expr: &Expr) -> Option<Self> {
+        let (operator, left, right) = match expr {
+            Expr::Paren(inner) => return Self::foldable(&inner.expr),
+            Expr::Path(path) if path.qself.is_none() => {
+                return Some(Self::Name(Name::new(path.path.get_ident()?.clone())));
             }
-        }
-        Self::Opaque(text, names)
-    }
-
-    /// Whether an operator other than `|` comes next.
-    pub fn at_operator(cursor: &Cursor) -> bool {
-        cursor.punct_at(0).is_some_and(|sign| "^&<>+-*/%".contains(sign))
-    }
-
-    fn parse_level(cursor: &mut Cursor, level: usize) -> Result<Self> {
-        if level == PRECEDENCE.len() {
-            return Self::parse_leaf(cursor);
-        }
-        let first = Self::parse_level(cursor, level + 1)?;
-        Self::parse_chain(first, cursor, level)
-    }
-
-    fn parse_chain(first: Self, cursor: &mut Cursor, level: usize) -> Result<Self> {
-        let mut rest = Vec::new();
-        while cursor.punct_at(0).is_some()
-            && let Some(operator) = PRECEDENCE[level].iter().find(|operator| cursor.eat(operator))
-        {
-            rest.push((*operator, Self::parse_level(cursor, level + 1)?));
-        }
-        Ok(if rest.is_empty() { first } else { Self::Chain(Box::new(first), rest) })
-    }
-
-    fn parse_leaf(cursor: &mut Cursor) -> Result<Self> {
-        let start = cursor.position;
-        outline::skip(cursor)?;
-        let tokens = cursor.since(start);
-        let (negative, unsigned) = match tokens {
-            [TokenTree::Punct(sign), rest @ ..] if sign.as_char() == '-' => (true, rest),
-            _ => (false, tokens),
-        };
-        let value = match unsigned {
-            [TokenTree::Literal(literal)] => match Number::parse(literal)? {
-                Some(Number::Integer(value)) => Some(Self::Integer(value)),
-                _ => None,
+            Expr::Lit(ExprLit { lit: Lit::Int(literal), .. }) => {
+                let Ok(Some(Number::Integer(value))) = Number::parse(&literal.token()) else { return None };
+                return Some(Self::Integer(value, IntegerType::named(literal.suffix())));
+            }
+            Expr::Unary(ExprUnary { op: UnOp::Neg(_), expr, .. }) => match Self::new(expr) {
+                Self::Integer(value, ty) => return Some(Self::Integer(value.checked_neg()?, ty)),
+                negated => ("-", Self::Integer(0, None), negated),
             },
-            [TokenTree::Ident(ident)] => Some(Self::Name(Name::new(ident.clone()))),
-            [TokenTree::Group(group)] if matches!(group.delimiter(), Delimiter::Parenthesis | Delimiter::None) => {
-                Some(Self::parse_rest(&mut cursor.enter(group)?))
+            Expr::Binary(binary) => {
+                let spelling = binary.op.to_token_stream().to_string();
+                let operator =
+                    ["+", "-", "*", "/", "%", "<<", ">>", "&", "^", "|"].into_iter().find(|it| *it == spelling)?;
+                (operator, Self::new(&binary.left), Self::new(&binary.right))
             }
-            _ => None,
+            _ => return None,
         };
-        Ok(match value {
-            Some(value) if negative => Self::Chain(Box::new(Self::Integer(0)), vec![("-", value)]),
-            Some(value) => value,
-            None => Self::opaque(tokens),
-        })
+        let ty = match (left.suffix(), right.suffix().filter(|_| !is_shift(operator))) {
+            // rustc has the better words for this mistake.
+            (Some(left), Some(right)) if left != right => return None,
+            (left, right) => left.or(right),
+        };
+        Some(Self::Binary(operator, Box::new([left, right]), ty))
     }
 
-    /// Folds what can be folded. `known` gives the values of loop variables.
-    pub fn fold(&self, range: Range, known: &mut dyn FnMut(&Name) -> Option<i128>) -> Result<Linear> {
-        let number = |number: i128| Linear { unknown: String::new(), number };
-        let unknown = |unknown: String| Linear { unknown, number: 0 };
-        Ok(match self {
-            Self::Integer(value) => number(*value),
+    fn suffix(&self) -> Option<IntegerType> {
+        if let Self::Integer(_, ty) | Self::Binary(_, _, ty) = self { *ty } else { None }
+    }
+
+    /// Folds what can be folded, as Rust would with the type `ty` where no suffix gives one. With no type at all, it is
+    /// exact. `known` gives the values of loop variables.
+    pub fn fold(
+        &self,
+        ty: Option<IntegerType>,
+        range: Range,
+        known: &mut dyn FnMut(&Name) -> Option<i128>,
+    ) -> Result<Linear> {
+        let ty = self.suffix().or(ty);
+        let number = |number: i128| match ty {
+            Some(ty) if ty.wrap(number) != number => {
+                Err(Error::new(range, format!("{number} doesn't fit its type here")))
+            }
+            _ => Ok(Linear { unknown: String::new(), number }),
+        };
+        let unknown = |unknown: String| Ok(Linear { unknown, number: 0 });
+        match self {
+            Self::Integer(value, _) => number(*value),
             Self::Name(name) => known(name).map_or_else(|| unknown(name.identity()), number),
             Self::Opaque(text, names) => {
                 let meaning = |name: &Name| known(name).map_or_else(|| name.identity(), |value| value.to_string());
-                unknown(format!("{text} with {}", names.iter().map(meaning).joined(" ")))
+                unknown(format!("{text} with {}", names.iter().map(meaning).join(" ")))
             }
-            Self::Chain(first, rest) => {
-                let mut left = first.fold(range, known)?;
-                for (operator, right) in rest {
-                    left = left
-                        .apply(operator, right.fold(range, known)?)
-                        .ok_or_else(|| Error::new(range, format!("this `{operator}` overflows, or divides by zero")))?;
-                }
-                left
+            Self::Binary(operator, operands, _) => {
+                let left = operands[0].fold(ty, range, known)?;
+                let right = operands[1].fold(ty.filter(|_| !is_shift(operator)), range, known)?;
+                left.apply(operator, right, ty)
+                    .ok_or_else(|| Error::new(range, format!("this `{operator}` overflows, or divides by zero")))
             }
-        })
+        }
+    }
+}
+
+fn is_shift(operator: &str) -> bool {
+    matches!(operator, "<<" | ">>")
+}
+
+impl IntegerType {
+    fn named(name: &str) -> Option<Self> {
+        let (kind, width) = name.split_at_checked(1)?;
+        Some(Self { signed: kind == "i", bits: if width == "size" { 64 } else { width.parse().ok()? } })
+    }
+
+    /// The value of the low bits. A `u128` beyond `i128::MAX` becomes 0, which no caller takes for equal to it.
+    fn wrap(self, value: i128) -> i128 {
+        let spare = 128 - self.bits;
+        if self.signed {
+            value << spare >> spare
+        } else {
+            i128::try_from((value << spare).cast_unsigned() >> spare).unwrap_or(0)
+        }
     }
 }
 
@@ -155,7 +148,7 @@ impl Linear {
         self.unknown.is_empty().then_some(self.number)
     }
 
-    fn apply(mut self, operator: &str, right: Self) -> Option<Self> {
+    fn apply(mut self, operator: &str, right: Self, ty: Option<IntegerType>) -> Option<Self> {
         let (a, b) = (self.number, right.number);
         if !matches!(operator, "+" | "-") && (self.known().is_none() || right.known().is_none()) {
             let unknown = format!("({} + {a}) {operator} ({} + {b})", self.unknown, right.unknown);
@@ -167,18 +160,63 @@ impl Linear {
                 _ => format!("{} {operator} ({})", self.unknown, right.unknown),
             };
         }
-        self.number = match operator {
-            "+" => a.checked_add(b)?,
-            "-" => a.checked_sub(b)?,
-            "*" => a.checked_mul(b)?,
-            "/" => a.checked_div(b)?,
-            "%" => a.checked_rem(b)?,
-            "<<" => a.checked_mul(2_i128.checked_pow(b.try_into().ok()?)?)?,
-            ">>" => a.checked_shr(b.try_into().ok()?)?,
-            "&" => a & b,
-            "^" => a ^ b,
+        let distance = u32::try_from(b).ok().filter(|distance| *distance < ty.map_or(128, |ty| ty.bits));
+        self.number = match (operator, ty) {
+            ("+", _) => a.checked_add(b)?,
+            ("-", _) => a.checked_sub(b)?,
+            ("*", _) => a.checked_mul(b)?,
+            ("/", _) => a.checked_div(b)?,
+            ("%", _) => a.checked_rem(b)?,
+            ("<<", Some(ty)) if ty.bits < 128 => ty.wrap(a << distance?),
+            ("<<", _) => a.checked_mul(2_i128.checked_pow(distance?)?)?,
+            (">>", _) => a >> distance?,
+            ("&", _) => a & b,
+            ("^", _) => a ^ b,
             _ => a | b,
         };
-        Some(self)
+        (self.known().is_none() || ty.is_none_or(|ty| ty.wrap(self.number) == self.number)).then_some(self)
+    }
+}
+
+impl Condition {
+    pub fn new(expr: &Expr) -> Self {
+        let binary = match expr {
+            Expr::Paren(inner) => return Self::new(&inner.expr),
+            Expr::Lit(ExprLit { lit: Lit::Bool(literal), .. }) => return Self::Literal(literal.value),
+            Expr::Unary(ExprUnary { op: UnOp::Not(_), expr, .. }) => return Self::Not(Box::new(Self::new(expr))),
+            Expr::Binary(binary) => binary,
+            _ => return Self::Opaque,
+        };
+        let operands = [&*binary.left, &*binary.right];
+        let holds = match binary.op {
+            BinOp::Or(_) => return Self::DecidedBy(true, Box::new(operands.map(Self::new))),
+            BinOp::And(_) => return Self::DecidedBy(false, Box::new(operands.map(Self::new))),
+            BinOp::Eq(_) => Ordering::is_eq,
+            BinOp::Ne(_) => Ordering::is_ne,
+            BinOp::Lt(_) => Ordering::is_lt,
+            BinOp::Le(_) => Ordering::is_le,
+            BinOp::Gt(_) => Ordering::is_gt,
+            BinOp::Ge(_) => Ordering::is_ge,
+            _ => return Self::Opaque,
+        };
+        Self::Compare(holds, operands.map(Arithmetic::new))
+    }
+
+    /// Whether it holds, or `None` if only rustc could tell.
+    pub fn fold(&self, range: Range, known: &mut dyn FnMut(&Name) -> Option<i128>) -> Result<Option<bool>> {
+        Ok(match self {
+            Self::Literal(value) => Some(*value),
+            Self::Not(inner) => inner.fold(range, known)?.map(|value| !value),
+            Self::DecidedBy(decisive, operands) => match operands[0].fold(range, known)? {
+                Some(value) if value != *decisive => operands[1].fold(range, known)?,
+                decided => decided,
+            },
+            Self::Compare(holds, [left, right]) => {
+                let ty = left.suffix().or(right.suffix());
+                let values = left.fold(ty, range, known)?.known().zip(right.fold(ty, range, known)?.known());
+                values.map(|(left, right)| holds(left.cmp(&right)))
+            }
+            Self::Opaque => None,
+        })
     }
 }

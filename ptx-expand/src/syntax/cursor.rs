@@ -1,8 +1,11 @@
 //! A position in one level of a token stream.
 
-use proc_macro2::{Delimiter, Group, Ident, Spacing, Span, TokenStream, TokenTree};
-use ptx_isa::Gather;
+use std::cell::RefCell;
+use std::rc::Rc;
 
+use proc_macro2::{Delimiter, Group, Ident, Spacing, Span, TokenStream, TokenTree};
+
+use crate::editor::Notes;
 use crate::error::{Error, Range, Result, bail};
 use crate::limits;
 
@@ -12,25 +15,27 @@ pub(crate) struct Cursor {
     /// What an error points at when there is no token at all.
     surrounding: Span,
     depth: usize,
+    /// Where an editor wants what is seen here.
+    pub notes: Option<Rc<RefCell<Notes>>>,
 }
 
 impl Cursor {
     pub fn new(tokens: TokenStream, surrounding: Span) -> Self {
-        Self { tokens: tokens.into_iter().map(unwrap_fragment).gather(), position: 0, surrounding, depth: 0 }
+        Self {
+            tokens: tokens.into_iter().map(unwrap_fragment).collect(),
+            position: 0,
+            surrounding,
+            depth: 0,
+            notes: None,
+        }
     }
 
     /// A cursor over the inside of `group`.
     pub fn enter(&self, group: &Group) -> Result<Self> {
-        self.check_depth(1, group.span())?;
-        Ok(Self { depth: self.depth + 1, ..Self::new(group.stream(), group.span()) })
-    }
-
-    /// Refuses to nest `more` levels deeper, if that passes the limit.
-    pub fn check_depth(&self, more: usize, span: Span) -> Result<()> {
-        if self.depth + more > limits::NESTING {
-            bail!(span, "this is nested more than {} levels deep; flatten it", limits::NESTING);
+        if self.depth == limits::NESTING {
+            bail!(group.span(), "this is nested more than {} levels deep; flatten it", limits::NESTING);
         }
-        Ok(())
+        Ok(Self { depth: self.depth + 1, notes: self.notes.clone(), ..Self::new(group.stream(), group.span()) })
     }
 
     pub fn at_end(&self) -> bool {
@@ -49,6 +54,10 @@ impl Cursor {
         let token = self.peek()?.clone();
         self.position += 1;
         Some(token)
+    }
+
+    pub fn rest(&self) -> &[TokenTree] {
+        &self.tokens[self.position..]
     }
 
     /// The tokens taken since `start`.
@@ -123,26 +132,6 @@ impl Cursor {
         while let Some(group) = self.group_at(0, Delimiter::None) {
             let inside = group.stream().into_iter().map(unwrap_fragment);
             self.tokens.splice(self.position..=self.position, inside);
-        }
-    }
-
-    /// Skips from a `<` to past its `>`.
-    pub fn skip_angles(&mut self) -> Result<()> {
-        let (opening, mut open) = (self.span(), 0_usize);
-        loop {
-            if !self.eat("->") {
-                match self.punct_at(0) {
-                    Some('<') => open += 1,
-                    Some('>') => open = open.saturating_sub(1),
-                    Some(';') => bail!(opening, "this `<` is never closed"),
-                    _ if self.at_end() => bail!(opening, "this `<` is never closed"),
-                    _ => {}
-                }
-                self.position += 1;
-            }
-            if open == 0 {
-                return Ok(());
-            }
         }
     }
 

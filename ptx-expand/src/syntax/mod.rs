@@ -2,24 +2,28 @@
 
 mod arithmetic;
 mod cursor;
+mod expr;
 mod name;
 mod number;
 mod operand;
-mod outline;
+mod rust;
 mod statement;
-mod term;
+mod unrolled;
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
-pub(crate) use arithmetic::{Arithmetic, Linear};
+pub(crate) use arithmetic::{Arithmetic, Condition, IntegerType, Linear};
 pub(crate) use cursor::Cursor;
-pub(crate) use name::Name;
+pub(crate) use expr::{OperandExpr, Place, Root, Sign, Step};
+pub(crate) use name::{Name, is_in_rustc};
 pub(crate) use number::Number;
-pub(crate) use outline::is_compound;
 use proc_macro2::{Span, TokenStream};
 use ptx_isa::{Role, Type};
-pub(crate) use term::{Place, Root, Sign, Step, Term};
+pub(crate) use rust::keep_precedence;
+pub(crate) use unrolled::{Adapter, Rounds, Unrolled};
 
+use crate::editor::Notes;
 use crate::error::{Error, Range};
 
 /// An invocation's statements, and the errors of those that didn't parse.
@@ -32,7 +36,7 @@ pub(crate) enum Statement {
     Declare(Declaration),
     Label(Name),
     Scope(Vec<Statement>),
-    For(Loop<Statement>),
+    Unrolled(Unrolled<Statement>),
     Instruction(Instruction),
 }
 
@@ -51,31 +55,10 @@ pub(crate) enum Layout {
     Vector(usize),
 }
 
-pub(crate) struct Loop<T> {
-    /// `None` for `_`.
-    pub variable: Option<Name>,
-    pub rounds: Rounds,
-    pub body: Vec<T>,
-}
-
-/// `(start..end).step_by(2).rev()`.
-pub(crate) struct Rounds {
-    pub start: Arithmetic,
-    pub end: Arithmetic,
-    pub inclusive: bool,
-    pub adapters: Vec<Adapter>,
-    pub range: Range,
-}
-
-pub(crate) enum Adapter {
-    StepBy(Arithmetic),
-    Reverse,
-}
-
 pub(crate) struct Instruction {
     pub unchecked: bool,
-    pub holds: Vec<Rc<Term>>,
-    pub guard: Option<Rc<Term>>,
+    pub holds: Vec<Rc<OperandExpr>>,
+    pub guard: Option<Rc<OperandExpr>>,
     pub mnemonic: Mnemonic,
     pub operands: Vec<Operand>,
 }
@@ -95,41 +78,32 @@ pub(crate) struct Operand {
 
 pub(crate) enum OperandKind {
     Sink,
-    Term(Rc<Term>),
-    /// `32 - i`, with no parentheses.
-    Arithmetic(Arithmetic),
+    Value(Rc<OperandExpr>),
     Vector(Vec<Element>),
     Address {
         base: Box<Operand>,
-        offset: Option<Offset>,
+        offset: Option<Rc<OperandExpr>>,
         rest: Vec<Operand>,
+        /// Where `.unified` follows the brackets.
+        unified: Option<Span>,
     },
     Pair(Box<[Operand; 2]>),
     /// `out(d: u32)`.
     Marked {
         role: Role,
-        term: Rc<Term>,
+        expr: Rc<OperandExpr>,
         ty: Type,
     },
 }
 
 pub(crate) enum Element {
     One(Operand),
-    For(Loop<Element>),
+    Unrolled(Unrolled<Element>),
 }
 
-pub(crate) struct Offset {
-    pub kind: OffsetKind,
-    pub range: Range,
-}
-
-pub(crate) enum OffsetKind {
-    Arithmetic(Arithmetic),
-    Constant { negative: bool, term: Rc<Term> },
-}
-
-pub(crate) fn parse(tokens: TokenStream) -> Body {
-    let mut errors = Vec::new();
-    let statements = statement::parse_all(&mut Cursor::new(tokens, Span::call_site()), &mut errors);
+pub(crate) fn parse(tokens: TokenStream, notes: Option<Rc<RefCell<Notes>>>) -> Body {
+    let (mut cursor, mut errors) = (Cursor::new(tokens, Span::call_site()), Vec::new());
+    cursor.notes = notes;
+    let statements = statement::parse_all(&mut cursor, &mut errors);
     Body { statements, errors }
 }

@@ -1,6 +1,7 @@
 //! Names, with the macro context that they were written in.
 
 use proc_macro2::{Ident, Span, TokenTree};
+use syn::Expr;
 
 use super::Cursor;
 use crate::error::Range;
@@ -44,6 +45,14 @@ impl Name {
         self.context.is_some() && self.context == other.context
     }
 
+    /// The name as Rust spells it. One that is a keyword needs `r#`.
+    pub fn to_rust(&self) -> Ident {
+        match syn::parse2(TokenTree::from(self.ident.clone()).into()) {
+            Ok(Expr::Path(_) | Expr::Lit(_) | Expr::Infer(_)) => self.ident.clone(),
+            _ => Ident::new_raw(&self.text, self.ident.span()),
+        }
+    }
+
     /// Whether Rust could have this name.
     pub fn is_rust(&self) -> bool {
         !self.text.starts_with(['%', '$'])
@@ -53,4 +62,9 @@ impl Name {
 /// Stable Rust shows a span's context only in its debug text, `#7 bytes(1..2)`.
 fn context(span: Span) -> Option<u32> {
     format!("{span:?}").strip_prefix('#')?.split_once(" bytes(")?.0.parse().ok()
+}
+
+/// Whether rustc runs the macro, and not an editor.
+pub(crate) fn is_in_rustc() -> bool {
+    format!("{:?}", Span::call_site()).starts_with('#')
 }

@@ -1,48 +1,42 @@
 //! Operands: values, vectors, addresses and pairs.
 
-use proc_macro2::{Delimiter, Group, TokenTree};
+use proc_macro2::{Delimiter, Group, Span, TokenTree};
 use ptx_isa::Role;
 
-use super::{Arithmetic, Cursor, Element, Offset, OffsetKind, Operand, OperandKind, Root, Term, statement};
+use super::{Cursor, Element, Operand, OperandExpr, OperandKind, Unrolled, rust};
 use crate::error::{Range, Result, bail};
 use crate::rust_types;
+use crate::tokens::stream;
 
 pub(super) fn parse(cursor: &mut Cursor) -> Result<Operand> {
-    let first = parse_single(cursor)?;
+    let first = parse_single(cursor, ",|")?;
     if !cursor.eat("|") {
         return Ok(first);
     }
-    let second = parse_single(cursor)?;
+    let second = parse_single(cursor, ",|")?;
     let range = Range { first: first.range.first, last: second.range.last };
     Ok(Operand { kind: OperandKind::Pair(Box::new([first, second])), range })
 }
 
-fn parse_single(cursor: &mut Cursor) -> Result<Operand> {
-    let start = cursor.position;
-    let mut operand = parse_plain(cursor)?;
-    if matches!(operand.kind, OperandKind::Term(_)) && Arithmetic::at_operator(cursor) {
-        cursor.position = start;
-        operand.kind = OperandKind::Arithmetic(Arithmetic::parse_operand(cursor)?);
-        operand.range = cursor.range_since(start);
-    }
-    Ok(operand)
-}
-
-/// Parses an operand, stopping at any binary operator.
-fn parse_plain(cursor: &mut Cursor) -> Result<Operand> {
+/// Parses an operand that is no pair, stopping at any of the punctuation in `ends`.
+fn parse_single(cursor: &mut Cursor, ends: &str) -> Result<Operand> {
     refuse_foreign_spelling(cursor)?;
     let start = cursor.position;
     let kind = if let Some(group) = cursor.group(Delimiter::Brace) {
         OperandKind::Vector(parse_elements(&mut cursor.enter(&group)?)?)
     } else if let Some(group) = cursor.group(Delimiter::Bracket) {
-        parse_address(&mut cursor.enter(&group)?)?
+        let unified = cursor.eat(".").then(|| cursor.span());
+        if unified.is_some() && !cursor.eat_word("unified") {
+            return Err(cursor.expected("`unified`, or a Rust array in parentheses"));
+        }
+        parse_address(&mut cursor.enter(&group)?, unified)?
     } else if cursor.eat_word("_") {
         OperandKind::Sink
     } else if let Some((role, group)) = marking(cursor) {
         cursor.position += 2;
         parse_marked(role, &mut cursor.enter(&group)?)?
     } else {
-        OperandKind::Term(Term::parse(cursor)?)
+        OperandKind::Value(OperandExpr::parse(cursor, ends)?)
     };
     Ok(Operand { kind, range: cursor.range_since(start) })
 }
@@ -80,21 +74,19 @@ fn marking(cursor: &Cursor) -> Option<(Role, Group)> {
     let roles = [("in", Role::In), ("out", Role::Out), ("inout", Role::InOut)];
     let (_, role) = roles.into_iter().find(|(word, _)| cursor.at_word(word))?;
     let mut inside = cursor.enter(group).ok()?;
-    (role == Role::In || (Term::parse(&mut inside).is_ok() && inside.at(":"))).then(|| (role, group.clone()))
+    (role == Role::In || (OperandExpr::parse(&mut inside, "").is_ok() && inside.at(":"))).then(|| (role, group.clone()))
 }
 
 fn parse_marked(role: Role, cursor: &mut Cursor) -> Result<OperandKind> {
-    let term = Term::parse(cursor)?;
+    let expr = OperandExpr::parse(cursor, "")?;
     if !cursor.eat(":") || cursor.at_end() {
         return Err(cursor.expected("`:` and a Rust type, as in `in(a: u32)`"));
     }
-    cursor.open_fragment();
-    let start = cursor.position;
-    while cursor.take().is_some() {}
-    match rust_types::register_type(cursor.since(start)) {
-        Some(ty) => Ok(OperandKind::Marked { role, term, ty }),
+    let (ty, unread) = rust::prefix(cursor.rest(), &stream)?;
+    match rust_types::register_type(&ty).filter(|_| unread == 0) {
+        Some(ty) => Ok(OperandKind::Marked { role, expr, ty }),
         None => bail!(
-            cursor.range_since(start),
+            Range::of(cursor.rest()),
             "no register holds this type; write `bool`, an integer, a float, a raw pointer or `SharedPtr<_>`"
         ),
     }
@@ -103,8 +95,8 @@ fn parse_marked(role: Role, cursor: &mut Cursor) -> Result<OperandKind> {
 fn parse_elements(cursor: &mut Cursor) -> Result<Vec<Element>> {
     let mut elements = Vec::new();
     while !cursor.at_end() {
-        if cursor.eat_word("for") {
-            elements.push(Element::For(statement::parse_loop(cursor, parse_elements)?));
+        if let Some(unrolled) = Unrolled::parse(cursor, &mut parse_elements)? {
+            elements.push(Element::Unrolled(unrolled));
             cursor.eat(",");
         } else {
             elements.push(Element::One(parse(cursor)?));
@@ -116,24 +108,12 @@ fn parse_elements(cursor: &mut Cursor) -> Result<Vec<Element>> {
     Ok(elements)
 }
 
-fn parse_address(cursor: &mut Cursor) -> Result<OperandKind> {
-    let base = Box::new(parse_plain(cursor)?);
-    let offset = if matches!(cursor.punct_at(0), Some('+' | '-')) { Some(parse_offset(cursor)?) } else { None };
+fn parse_address(cursor: &mut Cursor, unified: Option<Span>) -> Result<OperandKind> {
+    let base = Box::new(parse_single(cursor, ",+-")?);
+    // What binds more loosely than a sum would take the base in too.
+    let offset = if cursor.eat("+") || cursor.at("-") { Some(OperandExpr::parse(cursor, ",<>&^|")?) } else { None };
     if !cursor.eat(",") {
         cursor.expect_end("`+`, `-` or `]`")?;
     }
-    Ok(OperandKind::Address { base, offset, rest: cursor.comma_separated(parse)? })
-}
-
-fn parse_offset(cursor: &mut Cursor) -> Result<Offset> {
-    let (start, negative) = (cursor.position, cursor.at("-"));
-    cursor.position += 1;
-    let term = Term::parse(cursor)?;
-    let kind = if matches!(term.place.root, Root::Constant(_)) && !Arithmetic::at_operator(cursor) {
-        OffsetKind::Constant { negative, term }
-    } else {
-        cursor.position = start;
-        OffsetKind::Arithmetic(Arithmetic::parse_offset(cursor)?)
-    };
-    Ok(Offset { kind, range: cursor.range_since(start + 1) })
+    Ok(OperandKind::Address { base, offset, rest: cursor.comma_separated(parse)?, unified })
 }

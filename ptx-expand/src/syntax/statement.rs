@@ -1,13 +1,14 @@
 //! Statements: declarations, labels, scopes, loops and instructions.
 
 use proc_macro2::{Delimiter, TokenTree};
-use ptx_isa::{Gather, Space, Type, nearest, one_of};
+use ptx_isa::{Space, Type, nearest, one_of};
 
 use super::{
-    Adapter, Arithmetic, Cursor, Declaration, Instruction, Layout, Loop, Mnemonic, Name, Rounds, Statement, Term,
-    operand,
+    Arithmetic, Cursor, Declaration, Instruction, Layout, Mnemonic, Name, OperandExpr, Statement, Unrolled, operand,
+    rust,
 };
 use crate::error::{Error, Range, Result, bail};
+use crate::tokens::stream;
 
 /// Parses statements to the end, going on after the `;` of any that fails.
 pub(super) fn parse_all(cursor: &mut Cursor, errors: &mut Vec<Error>) -> Vec<Statement> {
@@ -28,8 +29,8 @@ fn parse_one(cursor: &mut Cursor, statements: &mut Vec<Statement>, errors: &mut 
     let start = cursor.position;
     if let Some(group) = cursor.group(Delimiter::Brace) {
         statements.push(Statement::Scope(parse_all(&mut cursor.enter(&group)?, errors)));
-    } else if cursor.eat_word("for") {
-        statements.push(Statement::For(parse_loop(cursor, |body| Ok(parse_all(body, errors)))?));
+    } else if let Some(unrolled) = Unrolled::parse(cursor, &mut |body| Ok(parse_all(body, errors)))? {
+        statements.push(Statement::Unrolled(unrolled));
     } else if cursor.eat(".") {
         parse_declarations(cursor, statements)?;
     } else if let Some(name) = Name::parse(cursor).filter(|_| cursor.at(":") && !cursor.at("::")) {
@@ -42,58 +43,10 @@ fn parse_one(cursor: &mut Cursor, statements: &mut Vec<Statement>, errors: &mut 
     Ok(())
 }
 
-/// Parses what follows `for`.
-pub(super) fn parse_loop<T>(
-    cursor: &mut Cursor,
-    parse_body: impl FnOnce(&mut Cursor) -> Result<Vec<T>>,
-) -> Result<Loop<T>> {
-    let variable = cursor.ident().ok_or_else(|| cursor.expected("a loop variable"))?;
-    if !cursor.eat_word("in") {
-        return Err(cursor.expected("`in`"));
-    }
-    let rounds = parse_rounds(cursor)?;
-    let group = cursor.group(Delimiter::Brace).ok_or_else(|| cursor.expected("the loop's `{`"))?;
-    let body = parse_body(&mut cursor.enter(&group)?)?;
-    Ok(Loop { variable: (variable != "_").then(|| Name::new(variable)), rounds, body })
-}
-
-fn parse_rounds(cursor: &mut Cursor) -> Result<Rounds> {
-    let first = cursor.position;
-    let wrapped = cursor.group(Delimiter::Parenthesis).or_else(|| cursor.group(Delimiter::None));
-    let mut rounds = match wrapped.filter(|_| !cursor.at("..") && !Arithmetic::at_operator(cursor)) {
-        Some(group) => {
-            let mut inside = cursor.enter(&group)?;
-            let rounds = parse_rounds(&mut inside)?;
-            inside.expect_end("`)`").map(|()| rounds)?
-        }
-        None => {
-            cursor.position = first;
-            let start = Arithmetic::parse(cursor)?;
-            let inclusive = cursor.eat("..=");
-            if !inclusive && !cursor.eat("..") {
-                return Err(cursor.expected("a range such as `0..8` or `(0..8).step_by(2)`"));
-            }
-            let end = Arithmetic::parse(cursor)?;
-            Rounds { start, end, inclusive, adapters: Vec::new(), range: cursor.range_since(first) }
-        }
-    };
-    while cursor.eat(".") {
-        let (span, method) = (cursor.span(), cursor.ident());
-        rounds.adapters.push(match method.zip(cursor.group(Delimiter::Parenthesis)) {
-            Some((method, step)) if method == "step_by" => {
-                Adapter::StepBy(Arithmetic::parse_rest(&mut cursor.enter(&step)?))
-            }
-            Some((method, nothing)) if method == "rev" && nothing.stream().is_empty() => Adapter::Reverse,
-            _ => bail!(span, "expected `step_by(n)` or `rev()`"),
-        });
-    }
-    Ok(Rounds { range: cursor.range_since(first), ..rounds })
-}
-
 /// Parses what follows the `.` of `.reg .u32 a, t<4>;`.
 fn parse_declarations(cursor: &mut Cursor, statements: &mut Vec<Statement>) -> Result<()> {
     let directive = parse_mnemonic(cursor)?;
-    let words: Vec<&str> = directive.text.split('.').gather();
+    let words: Vec<&str> = directive.text.split('.').collect();
     let (len, ty) = match words[..] {
         ["reg", "v2", ty] => (Some(2), ty),
         ["reg", "v4", ty] => (Some(4), ty),
@@ -122,7 +75,9 @@ fn parse_declarations(cursor: &mut Cursor, statements: &mut Vec<Statement>) -> R
         let mut layout = len.map_or(Layout::Single, Layout::Vector);
         if len.is_none() && cursor.eat("<") {
             let start = cursor.position;
-            layout = Layout::Array(Arithmetic::parse_count(cursor)?, cursor.range_since(start));
+            let mut count = rust::expression(cursor, ">", &stream)?;
+            rust::open_fragments(&mut count);
+            layout = Layout::Array(Arithmetic::new(&count), cursor.range_since(start));
             if !cursor.eat(">") {
                 return Err(cursor.expected("`>`"));
             }
@@ -135,7 +90,7 @@ fn parse_declarations(cursor: &mut Cursor, statements: &mut Vec<Statement>) -> R
 }
 
 fn undeclarable(word: &str, range: Range) -> Error {
-    let declarable = Type::all().filter(|ty| ty.is_declarable()).map(|ty| ty.name).gather();
+    let declarable: Vec<&str> = Type::all().filter(|ty| ty.is_declarable()).map(|ty| ty.name).collect();
     let advice = match (Type::named(word), nearest(word, &declarable)) {
         (Some(ty), _) => format!("write `.b{}`", ty.bits.next_multiple_of(8)),
         (None, Some(guess)) => format!("did you mean `.{guess}`?"),
@@ -157,7 +112,7 @@ fn parse_instruction(cursor: &mut Cursor) -> Result<Instruction> {
         match (attribute.ident(), attribute.group(Delimiter::Parenthesis), attribute.at_end()) {
             (Some(name), None, true) if name == "unchecked" => unchecked = true,
             (Some(name), Some(list), true) if name == "holds" => {
-                holds.extend(attribute.enter(&list)?.comma_separated(Term::parse)?)
+                holds.extend(attribute.enter(&list)?.comma_separated(|list| OperandExpr::parse(list, ","))?)
             }
             (Some(name), ..) if name == "doc" => {
                 bail!(group.span(), "there is nothing to document here; write `//` for a comment")
@@ -165,7 +120,7 @@ fn parse_instruction(cursor: &mut Cursor) -> Result<Instruction> {
             _ => bail!(group.span(), "expected `#[unchecked]` or `#[holds(…)]`"),
         }
     }
-    let guard = if cursor.eat("@") { Some(Term::parse(cursor)?) } else { None };
+    let guard = if cursor.eat("@") { Some(OperandExpr::parse(cursor, ",")?) } else { None };
     if let Some(TokenTree::Literal(literal)) = cursor.peek()
         && let Some(text) = literal.to_string().split('"').nth(1)
     {
@@ -177,6 +132,9 @@ fn parse_instruction(cursor: &mut Cursor) -> Result<Instruction> {
         );
     }
     let mnemonic = parse_mnemonic(cursor)?;
+    if let Some(notes) = &cursor.notes {
+        notes.borrow_mut().mnemonics.push((mnemonic.text.clone(), mnemonic.words.clone()));
+    }
     let mut operands = Vec::new();
     while !cursor.at_end() && !cursor.at(";") {
         operands.push(operand::parse(cursor)?);

@@ -6,7 +6,7 @@ macro_rules! approximations {
         #[inline(always)]
         pub fn $name($($source: f32),+) -> f32 {
             let result;
-            crate::plain::ptx! { $opcode $(.$modifier)+ result, $($source),+; }
+            crate::ptx! { $opcode $(.$modifier)+ result, $($source),+; }
             result
         }
     )+};

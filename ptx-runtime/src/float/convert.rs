@@ -1,7 +1,7 @@
 //! Conversions between formats.
 
 use super::Round;
-use crate::plain::ptx;
+use crate::ptx;
 
 /// What [`convert`] can make of a `Source`: `f32` of an `f64`; and `i32`, `f16` or, from sm_80 on, `bf16` of an `f32`.
 pub trait RoundFrom<Source>: sealed::RoundFrom<Source> {}

@@ -27,7 +27,7 @@ macro_rules! rounded {
     };
     (@ $opcode:ident $(.$modifier:ident)+ $($source:ident),+) => {{
         let result: Self;
-        crate::plain::ptx! { $opcode $(.$modifier)+ result, $($source),+; }
+        crate::ptx! { $opcode $(.$modifier)+ result, $($source),+; }
         result
     }};
 }

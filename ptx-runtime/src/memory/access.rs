@@ -3,7 +3,7 @@
 #[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
 use super::CachePolicy;
 use super::cast;
-use crate::plain::ptx;
+use crate::ptx;
 use crate::{bf16, f16};
 
 /// A number, or an array of them.

@@ -2,7 +2,7 @@
 
 use super::{Plain, Scope, cast};
 use crate::SharedPtr;
-use crate::plain::ptx;
+use crate::ptx;
 use sealed::{Kind, Place};
 
 /// A number that atomics work on: an integer or a float of 32 or 64 bits.

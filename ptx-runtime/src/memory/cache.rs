@@ -1,6 +1,6 @@
 //! Prefetching, and eviction priorities in L2.
 
-use crate::plain::ptx;
+use crate::ptx;
 
 /// Starts bringing a line into L1: `prefetch.global.L1`.
 ///

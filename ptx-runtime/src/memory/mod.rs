@@ -8,7 +8,7 @@ pub use access::{Load, Plain, Store, load, store};
 pub use atomic::*;
 pub use cache::*;
 
-use crate::plain::ptx;
+use crate::ptx;
 
 /// The threads that an atomic or a fence synchronises with. A narrower scope is cheaper.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,6 +7,7 @@ mod constant;
 #[cfg_attr(not(target_arch = "nvptx64"), path = "cpu.rs")]
 mod machine;
 mod operand;
+mod places;
 mod port;
 mod slots;
 
@@ -16,6 +17,7 @@ pub use core::{column, concat, line, module_path, panic};
 pub use constant::*;
 pub use machine::*;
 pub use operand::*;
+pub use places::*;
 pub use port::*;
 pub use ptx_macro::{kernels, site};
 pub use slots::*;
@@ -48,14 +50,6 @@ macro_rules! __unsafe_instruction {
         unsafe fn $name() {}
     };
 }
-
-/// Makes rustc ask for `unsafe`.
-///
-/// # Safety
-///
-/// The block that calls it must be safe to run.
-#[inline(always)]
-pub unsafe fn unsafe_instruction() {}
 
 /// Identifies a `shared!` among all crates, by the FNV-1a hash of its place and its number in its own crate.
 pub const fn site(place: &str, number: u64) -> u64 {

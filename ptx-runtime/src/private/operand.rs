@@ -148,38 +148,38 @@ impl<S: Takes<T>, T: Scalar, const N: usize> Fits<Vector<S, N>> for [T; N] {
 
 /// Gives a variable the type `Usual` if it has none yet, and otherwise leaves it alone.
 ///
-/// A trait bound can't do that. Method lookup can: it tries the inherent `settle` first, which makes the two types
+/// A trait bound can't do that. Method lookup can: it tries the inherent `default_type` first, which makes the two types
 /// equal if they can be, and failing that goes on through `Deref`.
-pub struct Probe<'a, T, Usual>(Settled<'a, T>, PhantomData<Usual>);
+pub struct Probe<'a, T, Usual>(AlreadyTyped<'a, T>, PhantomData<Usual>);
 
-pub struct Settled<'a, T>(&'a T);
+pub struct AlreadyTyped<'a, T>(&'a T);
 
 impl<'a, T, Usual> Probe<'a, T, Usual> {
     #[inline(always)]
     pub(super) fn new(value: &'a T) -> Self {
-        Self(Settled(value), PhantomData)
+        Self(AlreadyTyped(value), PhantomData)
     }
 }
 
 impl<'a, T> Probe<'a, T, T> {
     #[inline(always)]
-    pub fn settle(self) -> &'a T {
+    pub fn default_type(self) -> &'a T {
         self.0.0
     }
 }
 
 impl<'a, T, Usual> Deref for Probe<'a, T, Usual> {
-    type Target = Settled<'a, T>;
+    type Target = AlreadyTyped<'a, T>;
 
     #[inline(always)]
-    fn deref(&self) -> &Settled<'a, T> {
+    fn deref(&self) -> &AlreadyTyped<'a, T> {
         &self.0
     }
 }
 
-impl<'a, T> Settled<'a, T> {
+impl<'a, T> AlreadyTyped<'a, T> {
     #[inline(always)]
-    pub fn settle(&self) -> &'a T {
+    pub fn default_type(&self) -> &'a T {
         self.0
     }
 }

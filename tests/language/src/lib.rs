@@ -57,11 +57,15 @@ macro_rules! values {
 }
 
 mod blocks;
+mod folding;
 mod fragments;
 mod operands;
+mod places;
 mod threads;
 
 /// Every case.
 pub fn cases() -> impl Iterator<Item = &'static Case> {
-    [blocks::CASES, fragments::CASES, operands::CASES, threads::CASES].into_iter().flatten()
+    [blocks::CASES, folding::CASES, fragments::CASES, operands::CASES, places::CASES, threads::CASES]
+        .into_iter()
+        .flatten()
 }

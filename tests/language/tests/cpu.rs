@@ -24,3 +24,29 @@ fn an_unchecked_instruction_panics_with_its_name() {
     }
     assert_eq!(d, 0);
 }
+
+static mut COUNT: u32 = 0;
+
+union Word {
+    unsigned: u32,
+    signed: i32,
+}
+
+#[test]
+#[should_panic(expected = "are one place")]
+fn two_fields_of_a_union_behind_a_reference_are_refused() {
+    let (word, d) = (&mut Word { unsigned: 0 }, &mut 0);
+    unsafe {
+        ptx! { mov.u32 word.unsigned, 5; mov.s32 *d, word.signed; }
+    }
+}
+
+#[test]
+#[should_panic(expected = "are one place")]
+fn a_static_under_two_names_is_refused() {
+    use self::COUNT as TOTAL;
+    let d = &mut 0;
+    unsafe {
+        ptx! { mov.u32 COUNT, 5; mov.u32 *d, TOTAL; }
+    }
+}

@@ -56,9 +56,9 @@ host! {
     }
 }
 
-case!(sync_threads_count, |t: Thread| thread::sync_threads_count(predicate(t.0)) => voters(t); "barrier.red.popc");
-case!(sync_threads_and, |t: Thread| thread::sync_threads_and(predicate(t.0)) => u32::from(voters(t) == 64); "barrier.red.and");
-case!(sync_threads_or, |t: Thread| thread::sync_threads_or(predicate(t.0)) => u32::from(voters(t) > 0); "barrier.red.or");
+case!(sync_threads_count, |t: Thread| unsafe { thread::sync_threads_count(predicate(t.0)) } => voters(t); "barrier.red.popc");
+case!(sync_threads_and, |t: Thread| unsafe { thread::sync_threads_and(predicate(t.0)) } => u32::from(voters(t) == 64); "barrier.red.and");
+case!(sync_threads_or, |t: Thread| unsafe { thread::sync_threads_or(predicate(t.0)) } => u32::from(voters(t) > 0); "barrier.red.or");
 
 /// Passes each thread's number 100 times to the same lane of the next warp, with the barriers in divergent branches.
 #[kernel]
