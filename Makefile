@@ -1,4 +1,4 @@
-.PHONY: demo test test-packages test-oldest-rust agreement fuzz gpu-test gpu-bundle bench cycles lint setup
+.PHONY: demo test test-packages test-oldest-rust test-editor agreement fuzz gpu-test gpu-bundle bench cycles lint setup
 
 # For gpu-test and gpu-bundle: the packages to take (all by default), and where the bundle goes.
 PACKAGES ?=
@@ -28,6 +28,11 @@ test-packages: setup
 test-oldest-rust:
 	programs=$$(scripts/setup.sh rust $$(sed -n 's/^rust-version = "\(.*\)"/\1.0/p' ptx-runtime/Cargo.toml)) && \
 		PATH="$$programs:$$PATH" cargo test --package ptx-runtime --target-dir target/oldest-rust
+
+# Runs the real rust-analyzer over the crates that use the macros.
+test-editor: setup
+	program=$$(scripts/setup.sh rust-analyzer) && \
+		RUST_ANALYZER="$$program" cargo test --package ptx-language-tests --test editor -- --ignored --test-threads=1
 
 # The whole comparison with ptxas. FAMILY narrows it to some files of the table, or to some opcodes.
 agreement: setup

@@ -3,6 +3,7 @@
 # and disassemblers. All but rustup's component go into the user's cache, where ptx-build finds them.
 #
 # `setup.sh rust 1.88.0` installs that toolchain instead, and prints the folder of its programs.
+# `setup.sh rust-analyzer` installs the one of the present Rust release, and prints its path.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/tools.sh
@@ -88,6 +89,24 @@ set_up_rust() {
     fi
     echo "$cache/rust-$release/bin"
 }
+
+# rustup's proxy exists whether or not the component does, so the program is asked for its version.
+set_up_rust_analyzer() {
+    local release
+    release=$("${RUSTC:-rustc}" --version | cut -d ' ' -f 2)
+    if [[ ! -x $cache/rust-analyzer-$release/bin/rust-analyzer ]]; then
+        if rust-analyzer --version >/dev/null 2>&1; then command -v rust-analyzer && return; fi
+        say "installing rust-analyzer $release in $cache"
+        install_as "rust-analyzer-$release" from_conda --no-deps "rust=$release" ||
+            { say "no conda client could install it. Run \`rustup component add rust-analyzer\`, then run this again." && return 1; }
+    fi
+    echo "$cache/rust-analyzer-$release/bin/rust-analyzer"
+}
+
+if [[ ${1:-} == rust-analyzer ]]; then
+    set_up_rust_analyzer
+    exit
+fi
 
 if [[ ${1:-} == rust ]]; then
     set_up_rust "$2"

@@ -25,6 +25,8 @@ pub struct Block {
     pub(crate) held: Vec<Expression>,
     /// Pairs of equal spellings that were taken for one name, which rustc must confirm.
     pub(crate) assumed_same: Vec<[Name; 2]>,
+    /// Every use of a Rust operand, though many are one operand.
+    pub(crate) uses: Vec<Expression>,
     pub(crate) obligations: Vec<Obligation>,
     /// The PTX version that is needed if the operands that may be predicates are.
     pub(crate) newest_with_predicates: Option<(Version, Rc<str>)>,

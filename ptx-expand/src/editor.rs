@@ -1,13 +1,15 @@
-//! What an expansion gains in an editor: the operands of a half-typed block, and a text to show over each mnemonic.
+//! What an expansion gains in an editor: every use of an operand, even in a half-typed block, and a text to show over each mnemonic.
 
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::rc::Rc;
 
+use itertools::Itertools;
 use proc_macro2::{Ident, Span, TokenStream};
 use ptx_isa::{Operand, Role, Shape, Source};
 
 use crate::RustSlot;
+use crate::block::{Block, Expression};
 use crate::error::Range;
 use crate::lower::ours;
 
@@ -20,10 +22,12 @@ pub(crate) struct Notes {
 }
 
 impl Notes {
-    /// An editor completes only what reaches the expansion. rustc would report each mistake in here a second time.
-    pub fn operands(&self) -> TokenStream {
-        let operands = &self.operands;
-        ours!(if false { #(let _ = { #operands };)* })
+    /// An editor finds, renames and completes only what reaches the expansion. A block with errors has its operands there
+    /// as they were typed; rustc would report each mistake a second time.
+    pub fn operands(&self, block: &Block, has_errors: bool) -> TokenStream {
+        let uses = block.uses.iter().unique_by(|expression| Rc::as_ptr(&expression.expr));
+        let operands = if has_errors { self.operands.clone() } else { uses.map(Expression::value).collect() };
+        ours!(if false { #(let _ = #operands;)* })
     }
 
     /// A documented type for each mnemonic, which each of its words refers to.

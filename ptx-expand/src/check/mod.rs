@@ -75,6 +75,7 @@ pub(crate) fn check(body: Body, target: Option<Target>) -> (Block, Vec<Error>) {
     errors.append(&mut flow::follow(&mut block));
     bind::choose_registers(&mut block);
     guarded::spare_memory(&mut block);
+    block.uses = rust_uses.into_iter().map(|rust_use| rust_use.expression).collect();
     block.assumed_same = scopes.same_names.pairs;
     (block, errors)
 }

@@ -138,7 +138,7 @@ impl Builder<'_> {
             second.text, first.text
         );
         let require =
-            require(private, second.range, &ours!(#outer: { #inner: { break #outer false; } true }), &message);
+            require(private, second.range, &ours!(#outer: { let _ = #inner: { break #outer false; }; true }), &message);
         self.before.extend(ours!(#[allow(unused_labels, unreachable_code)] const _: () = #require;));
     }
 

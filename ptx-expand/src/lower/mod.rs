@@ -65,12 +65,11 @@ pub(crate) fn lower(
         Machine::Gpu(_) => gpu::lower(&private, block),
         Machine::Cpu => cpu::lower(&private, block),
     };
-    let unfinished = notes.as_ref().filter(|_| !errors.is_empty()).map(Notes::operands);
-    let hovers = notes.as_ref().map(Notes::hovers);
+    let for_editor = notes.map(|notes| [notes.operands(block, !errors.is_empty()), notes.hovers()]).into_iter().flatten();
     // As expressions, errors also stop rustc from complaining about variables that the block failed to write.
     let errors = errors.iter().map(|error| {
         let error = error.to_compile_error();
         ours!(let _ = #error;)
     });
-    ours!({ #(#errors)* #unfinished #hovers #before #middle #after })
+    ours!({ #(#errors)* #before #middle #after #(#for_editor)* })
 }
