@@ -26,7 +26,7 @@ use std::rc::Rc;
 pub use block::Block;
 use editor::Notes;
 pub use error::Error;
-pub use items::{kernel, kernels, site};
+pub use items::{kernel, kernels};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use ptx_isa::Target;
 pub use rust_types::{RustSlot, slots};

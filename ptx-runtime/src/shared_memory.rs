@@ -57,15 +57,21 @@ impl<T> SharedPtr<T> {
         Self::from_addr(address as u32)
     }
 
-    /// The generic pointer to the same memory, by `cvta.shared`. Accesses through it are a little slower.
+    /// The generic pointer to the same memory, by `cvta.shared`. Where the compiler can follow it from here to an
+    /// access, that access is as fast as any to shared memory.
     #[inline(always)]
     pub fn to_generic(self) -> *mut T {
-        let window: *mut T;
-        // SAFETY: `cvta` is undefined outside the shared window, and its start is inside it whatever `self` is.
-        unsafe {
-            ptx! { cvta.shared.u64 window, 0; }
+        #[cfg(ptx_build = "2")]
+        return crate::__private::shared_to_generic(self.address).cast();
+        #[cfg(not(ptx_build = "2"))]
+        {
+            let window: *mut T;
+            // SAFETY: `cvta` is undefined outside the shared window, and its start is inside it whatever `self` is.
+            unsafe {
+                ptx! { cvta.shared.u64 window, 0; }
+            }
+            window.wrapping_byte_add(self.address as usize)
         }
-        window.wrapping_byte_add(self.address as usize)
     }
 
     /// Reads the value, with `ld.shared`, in pieces as large as its alignment allows.

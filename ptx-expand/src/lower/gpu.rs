@@ -54,10 +54,8 @@ pub(super) fn lower(private: &Private, block: &Block) -> TokenStream {
         let other = asm(true);
         asms = ours!(if _are_predicates { #other } else { #asms });
     }
-    let converge = block.any(|effects| effects.convergent).then(|| ours!(#private::converge();));
     ours! {
         #declarations
-        #converge
         #asms
         #outputs
     }

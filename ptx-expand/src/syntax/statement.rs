@@ -172,6 +172,9 @@ fn parse_mnemonic(cursor: &mut Cursor) -> Result<Mnemonic> {
         let joiner = cursor.span();
         if cursor.eat("::") {
             text.push_str("::");
+        } else if matches!(cursor.since(cursor.position - 1), [TokenTree::Literal(_)]) && cursor.eat(":") {
+            // A ratio, as in `.sp::2:4`.
+            text.push(':');
         } else if cursor.eat(".") {
             text.push('.');
             words.push(joiner.into());
