@@ -25,9 +25,8 @@ pub struct Block {
     pub(crate) held: Vec<Expression>,
     /// Pairs of equal spellings that were taken for one name, which rustc must confirm.
     pub(crate) assumed_same: Vec<[Name; 2]>,
-    /// Every use of a Rust operand, though many are one operand.
-    pub(crate) uses: Vec<Expression>,
     pub(crate) obligations: Vec<Obligation>,
+    pub(crate) addressed: Addressed,
     /// The PTX version that is needed if the operands that may be predicates are.
     pub(crate) newest_with_predicates: Option<(Version, Rc<str>)>,
     /// The newest PTX version that an instruction needs, if the target doesn't imply it.
@@ -128,6 +127,20 @@ pub(crate) enum Load {
     },
     /// The register starts at zero.
     Never,
+}
+
+/// Variables, and memory that must not be one of them. Each has the index of the first instruction that writes it, and
+/// of the last that would notice an earlier write.
+#[derive(Default)]
+pub(crate) struct Addressed {
+    pub variables: Vec<(Expression, [usize; 2])>,
+    pub targets: Vec<(Target, [usize; 2])>,
+}
+
+/// What a pointer leads to.
+pub(crate) enum Target {
+    Address { operand: usize, offset: isize },
+    Place(Expression),
 }
 
 /// What the block relies on, and only rustc can check.

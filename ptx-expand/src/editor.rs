@@ -1,33 +1,62 @@
 //! What an expansion gains in an editor: every use of an operand, even in a half-typed block, and a text to show over each mnemonic.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 use std::rc::Rc;
 
-use itertools::Itertools;
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use ptx_isa::{Operand, Role, Shape, Source};
 
 use crate::RustSlot;
-use crate::block::{Block, Expression};
 use crate::error::Range;
 use crate::lower::ours;
+use crate::syntax::keep_precedence;
+use crate::tokens::is_punct;
 
 /// What the parser saw, whether or not it made sense.
 #[derive(Default)]
 pub(crate) struct Notes {
-    pub operands: Vec<TokenStream>,
+    pub operands: Vec<Vec<TokenTree>>,
+    /// The names of registers and labels.
+    pub declared: HashSet<String>,
+    pub loop_variables: Vec<Ident>,
     /// Each mnemonic, and where its words stand.
     pub mnemonics: Vec<(Rc<str>, Vec<Range>)>,
 }
 
 impl Notes {
-    /// An editor finds, renames and completes only what reaches the expansion. A block with errors has its operands there
-    /// as they were typed; rustc would report each mistake a second time.
-    pub fn operands(&self, block: &Block, has_errors: bool) -> TokenStream {
-        let uses = block.uses.iter().unique_by(|expression| Rc::as_ptr(&expression.expr));
-        let operands = if has_errors { self.operands.clone() } else { uses.map(Expression::value).collect() };
-        ours!(if false { #(let _ = #operands;)* })
+    /// Each Rust operand as it was typed, since an editor finds, renames and completes only what reaches the expansion.
+    ///
+    /// This must come first there. To complete, rust-analyzer also expands the block with a word put in at the cursor,
+    /// and takes the two expansions to be alike up to that word, though only one of them may have errors.
+    pub fn operands(&self) -> TokenStream {
+        let is_numbered = |word: &str, stems: &dyn Fn(&str) -> bool| {
+            (word.trim_end_matches(|last: char| last.is_ascii_digit()).len()..word.len()).any(|len| stems(&word[..len]))
+        };
+        let is_rust =
+            |tokens: &&Vec<TokenTree>| match tokens.iter().find(|token| !is_punct(token, '!') && !is_punct(token, '-'))
+            {
+                Some(TokenTree::Ident(word)) => {
+                    let word = word.to_string();
+                    word != "WARP_SZ"
+                        && !self.declared.contains(&word)
+                        && !is_numbered(&word, &|stem| self.declared.contains(stem))
+                }
+                Some(TokenTree::Punct(sign)) => !matches!(sign.as_char(), '%' | '$'),
+                Some(TokenTree::Group(_)) => true,
+                Some(TokenTree::Literal(_)) | None => false,
+            };
+        let operands = self.operands.iter().filter(is_rust).map(|tokens| match &tokens[..] {
+            // A video instruction's selector is no field.
+            [value @ .., dot, last]
+                if is_punct(dot, '.') && is_numbered(&last.to_string(), &|stem| matches!(stem, "b" | "h")) =>
+            {
+                keep_precedence(value)
+            }
+            whole => keep_precedence(whole),
+        });
+        let variables = &self.loop_variables;
+        ours!(#[allow(unused)] if false { #(let #variables = ::core::default::Default::default();)* #(let _ = #operands;)* })
     }
 
     /// A documented type for each mnemonic, which each of its words refers to.

@@ -19,8 +19,11 @@ pub struct Mbarrier(u64);
 ///
 /// # Safety
 ///
-/// `barrier` is valid and not in use. Other threads synchronise with this one before they use it, and a bulk copy
-/// uses it only after this thread has called `tma::fence_shared` or `fence_init`.
+/// - `barrier` is aligned to 8 bytes and in this block's shared memory, and `arrivals` is in that range.
+/// - It is not initialised already: a second `init` needs an [`invalidate`] before it. Until that, nothing but the
+///   barrier's own instructions touches its bytes.
+/// - Other threads synchronise with this one before they use it, and a bulk copy uses it only after this thread has called
+///   `tma::fence_shared` or `fence_init`.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
 pub unsafe fn init(barrier: SharedPtr<Mbarrier>, arrivals: u32) {

@@ -2,7 +2,7 @@
 //!
 //! A matrix is spread over the warp, and each thread's *fragment* of it is an array of 32-bit registers. Of an 8 × 8
 //! matrix of 16-bit elements, lane `l` holds columns `2 * (l % 4)` and the next of row `l / 4`. Other elements pack into
-//! the same four bytes.
+//! the same four bytes. A product takes each [`Register`] as its bits, or as an array of elements.
 //!
 //! ```no_run
 //! use ptx_runtime::{SharedPtr, bf16, mma, warp};
@@ -17,6 +17,8 @@
 //!     }
 //! }
 //! ```
+
+use bytemuck::Pod;
 
 use crate::ptx;
 use crate::{SharedPtr, bf16, f16};
@@ -39,6 +41,8 @@ macro_rules! counted {
 }
 
 /// Loads one, two or four 8 × 8 matrices: `ldmatrix`. Lanes `8 * i` to `8 * i + 7` give the rows of matrix `i`.
+///
+/// `bytemuck::cast` turns the registers into elements, and back for `stmatrix`.
 ///
 /// # Safety
 ///
@@ -118,9 +122,25 @@ pub trait Element: sealed::Element {
     unsafe fn mma(a: [u32; 4], b: [u32; 2], c: [Self::Sum; 4]) -> [Self::Sum; 4];
 }
 
+/// One register of a fragment of `T`: a `u32`, or the elements themselves, as in `[f16; 2]`.
+pub trait Register<T>: Pod + sealed::Register<T> {}
+
 mod sealed {
     pub trait Element {}
+    pub trait Register<T> {}
 }
+
+impl<T> Register<T> for u32 {}
+impl<T> sealed::Register<T> for u32 {}
+
+macro_rules! registers {
+    ($($element:ty: $register:ty),+) => {$(
+        impl Register<$element> for $register {}
+        impl sealed::Register<$element> for $register {}
+    )+};
+}
+
+registers!(f16: [f16; 2], bf16: [bf16; 2], f32: f32, i8: [i8; 4], u8: [u8; 4]);
 
 macro_rules! elements {
     ($($sm:literal: $element:ty => $sum:ty, $($mnemonic:ident).+;)+) => {$(
@@ -161,8 +181,8 @@ elements! {
 /// The whole warp makes this same call.
 #[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
 #[inline(always)]
-pub unsafe fn mma<T: Element>(a: [u32; 4], b: [u32; 2], c: [T::Sum; 4]) -> [T::Sum; 4] {
-    unsafe { T::mma(a, b, c) }
+pub unsafe fn mma<T: Element>(a: [impl Register<T>; 4], b: [impl Register<T>; 2], c: [T::Sum; 4]) -> [T::Sum; 4] {
+    unsafe { T::mma(bytemuck::cast(a), bytemuck::cast(b), c) }
 }
 
 /// A × Bᵀ + C, where A and B have 8 rows of 4: `mma.m8n8k4.f64`.

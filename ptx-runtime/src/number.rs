@@ -4,21 +4,25 @@ use crate::__private::Scalar;
 use crate::{bf16, f16};
 
 /// A primitive number.
-pub trait Number: Scalar {
+pub trait Number: Scalar + bytemuck::Pod {
     /// Whether it is a signed integer.
     const SIGNED: bool;
+    /// Whether it is a float.
+    const FLOAT: bool;
 }
 
 macro_rules! numbers {
-    ($signed:literal: $($type:ty)*) => {$(
+    ($signed:literal, $float:literal: $($type:ty)*) => {$(
         impl Number for $type {
             const SIGNED: bool = $signed;
+            const FLOAT: bool = $float;
         }
     )*};
 }
 
-numbers!(false: u8 u16 u32 u64 u128 f16 bf16 f32 f64);
-numbers!(true: i8 i16 i32 i64 i128);
+numbers!(false, false: u8 u16 u32 u64 u128);
+numbers!(false, true: f16 bf16 f32 f64);
+numbers!(true, false: i8 i16 i32 i64 i128);
 
 /// Converts between integers as `as` does, and takes a float by its bits.
 #[inline(always)]

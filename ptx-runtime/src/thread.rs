@@ -267,7 +267,7 @@ pub unsafe fn sync_threads_or(predicate: u32) -> u32 {
 /// # Safety
 ///
 /// `id` is below 16, and [`sync_threads`] uses 0. `threads` is a multiple of 32, and the same for all that meet. All the
-/// threads of a warp make the same call.
+/// threads of a warp make the same call. No thread comes to this barrier with a reduction such as [`sync_threads_count`].
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
 pub unsafe fn barrier_sync(id: u32, threads: u32) {
@@ -280,7 +280,7 @@ pub unsafe fn barrier_sync(id: u32, threads: u32) {
 ///
 /// # Safety
 ///
-/// As for [`barrier_sync`]. The warp doesn't come to this barrier again until it has opened.
+/// As for [`barrier_sync`], and `threads` is not 0. The warp doesn't come to this barrier again until it has opened.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
 pub unsafe fn barrier_arrive(id: u32, threads: u32) {

@@ -18,6 +18,8 @@
 //!     full: SharedPtr<Mbarrier>,
 //! ) {
 //!     unsafe {
+//!         tma::acquire_map(from);
+//!         tma::acquire_map(to);
 //!         mbarrier::arrive_expect_tx(full, 4096);
 //!         tma::load(tile, from, at, full, None);
 //!         mbarrier::wait(full, 0);
@@ -35,7 +37,18 @@ use crate::ptx;
 
 /// A `CUtensorMap`: a tensor's address and shape, and the box of it that one copy moves.
 ///
-/// The host makes it with `cuTensorMapEncodeTiled` and copies it to global memory. The kernel takes a pointer to it.
+/// The host makes it with `cuTensorMapEncodeTiled`. A kernel takes it by value, or by a pointer to global memory.
+///
+/// # Safety
+///
+/// A copy may use a map only if all this holds:
+///
+/// - It was encoded for as many dimensions as the copy has coordinates, and its tensor is still allocated.
+/// - It is a kernel's parameter, or in constant or global memory, and not a copy on the stack.
+/// - If it is in global memory, [`acquire_map`] has followed the last write to it, even one by the host before the
+///   launch. The copying thread calls that, or another of its block does and then synchronises with it.
+/// - Nothing changes it until the copy is done.
+/// - The box starts at an address that is a multiple of 16: so is the first coordinate times the size of an element.
 #[derive(Debug)]
 #[repr(C, align(64))]
 pub struct TensorMap([u64; 16]);
@@ -72,8 +85,9 @@ macro_rules! ranked {
 ///
 /// # Safety
 ///
-/// `map` is valid and has `RANK` dimensions. `to` has room for the box, is aligned to 128 bytes, and is left alone until
-/// the phase of `barrier`, which is initialised, is over.
+/// `map` and `at` are as [`TensorMap`](TensorMap#safety) demands. `to` has room for the box, and is aligned to 128 bytes.
+/// Until the phase of `barrier`, which is initialised, is over, nothing touches `to` or writes to the box. Whoever has
+/// written the box in this kernel has called [`fence_global`].
 #[inline(always)]
 pub unsafe fn load<T, const RANK: usize>(
     to: SharedPtr<T>,
@@ -110,9 +124,9 @@ pub unsafe fn load_multicast<T, const RANK: usize>(
 ///
 /// # Safety
 ///
-/// `map` is valid and has `RANK` dimensions, and no coordinate is negative. `from` holds the box and is aligned to 128
-/// bytes; whoever wrote it has called [`fence_shared`], and it stays as it is until [`wait_read`]. Nothing else touches the
-/// box until [`wait`].
+/// `map` and `at` are as [`TensorMap`](TensorMap#safety) demands, and no coordinate is negative. `from` holds the box and
+/// is aligned to 128 bytes; whoever wrote it has called [`fence_shared`]. Until [`wait_read`], it stays as it is and the
+/// block doesn't exit. Nothing else touches the box until [`wait`].
 #[inline(always)]
 pub unsafe fn store<T, const RANK: usize>(
     map: *const TensorMap,
@@ -143,7 +157,8 @@ pub unsafe fn store_add<T, const RANK: usize>(
 /// # Safety
 ///
 /// Both pointers are valid for `bytes`, and `from` is to global memory. They and `bytes` are multiples of 16. Until the
-/// phase of `barrier`, which is initialised, is over, nothing writes to `from` or touches `to`.
+/// phase of `barrier`, which is initialised, is over, nothing writes to `from` or touches `to`. Whoever has written
+/// `from` in this kernel has called [`fence_global`].
 #[inline(always)]
 pub unsafe fn load_bytes<T>(
     to: SharedPtr<T>,
@@ -220,7 +235,7 @@ pub fn fence_global() {
 ///
 /// # Safety
 ///
-/// `map` is valid.
+/// `map` is encoded, and is where [`TensorMap`](TensorMap#safety) says that it may be.
 #[inline(always)]
 pub unsafe fn prefetch_map(map: *const TensorMap) {
     unsafe {
@@ -228,7 +243,9 @@ pub unsafe fn prefetch_map(map: *const TensorMap) {
     }
 }
 
-/// Makes later copies see a map that the host or a kernel has changed: `fence.proxy.tensormap::generic.acquire.sys`.
+/// Makes later copies see a map in global memory: `fence.proxy.tensormap::generic.acquire.sys`.
+///
+/// Each block needs it. A kernel that wrote the map must first have run `fence.proxy.tensormap::generic.release`.
 ///
 /// # Safety
 ///

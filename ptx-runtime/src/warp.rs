@@ -23,10 +23,10 @@ use core::hint::assert_unchecked;
 
 use crate::number::{Number, cast, implement};
 use crate::ptx;
-use crate::{bf16, f16};
 
-/// A type that shuffles take. One wider than 32 bits takes a `shfl` for each 32.
-pub trait WarpShuffleValue: Number {}
+/// What shuffles take: a number, an array, or a type of your own that is bytemuck's `Pod`.
+#[doc(no_inline)]
+pub use bytemuck::Pod as WarpShuffleValue;
 
 /// A type that matches take. Floats are compared by their bits.
 pub trait WarpMatchValue: Number {}
@@ -35,10 +35,9 @@ pub trait WarpMatchValue: Number {}
 #[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
 pub trait WarpReduceValue: Number {}
 
-implement!(WarpShuffleValue for u8, i8, u16, i16, u32, i32, u64, i64, u128, i128, f16, bf16, f32, f64);
 implement!(WarpMatchValue for u32, i32, u64, i64, f32, f64);
 #[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
-implement!(WarpReduceValue for u32, i32);
+implement!(WarpReduceValue for u32, i32, u64, i64, f32, f64);
 
 /// The thread's index in its warp: `%laneid`.
 ///
@@ -98,7 +97,7 @@ macro_rules! shuffles {
         $(#[$doc])*
         ///
         /// The warp is split into segments of `width` lanes, which are numbered from 0 in each. The `bool` says whether
-        /// the source was in range; if not, the result is the lane's own `value`.
+        /// the source was in range; if not, the result is the lane's own `value`. It takes a `shfl` for each 4 bytes.
         ///
         /// ```
         /// # use ptx_runtime::{cpu, warp::*};
@@ -121,13 +120,17 @@ macro_rules! shuffles {
         pub unsafe fn $name<T: WarpShuffleValue>(mask: u32, value: T, $which: u32, width: u32) -> (T, bool) {
             assert!(width.is_power_of_two() && width <= 32, "`width` must be a power of two up to 32");
             let bounds = (32 - width) << 8 | $end;
-            let (sent, mut received, mut in_range) = (cast::<T, u128>(value), 0, false);
-            for shift in (0..T::BITS.div_ceil(32)).map(|word| 32 * word) {
-                let word: u32;
-                unsafe { ptx! { shfl.sync.$mode.b32 word|in_range, (sent >> shift) as u32, $which, bounds, mask; } }
-                received |= u128::from(word) << shift;
+            let (mut received, mut in_range) = (value, false);
+            let bytes = bytemuck::bytes_of_mut(&mut received);
+            // A value of no bytes is shuffled too, for `in_range`.
+            for start in (0..size_of::<T>().div_ceil(4).max(1)).map(|word| 4 * word) {
+                let (mut word, len) = ([0_u8; 4], (size_of::<T>() - start).min(4));
+                word[..len].copy_from_slice(&bytes[start..][..len]);
+                let mut bits = u32::from_le_bytes(word);
+                unsafe { ptx! { shfl.sync.$mode.b32 bits|in_range, bits, $which, bounds, mask; } }
+                bytes[start..][..len].copy_from_slice(&bits.to_le_bytes()[..len]);
             }
-            (cast(received), in_range)
+            (received, in_range)
         }
     )*};
 }
@@ -234,11 +237,11 @@ pub unsafe fn warp_match_all<T: WarpMatchValue>(mask: u32, value: T) -> Option<u
 #[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WarpReductionOp {
-    /// The wrapping sum.
+    /// The sum, which wraps for integers.
     Add,
-    /// The smallest.
+    /// The smallest. Floats skip NaN, as `f32::min` does.
     Min,
-    /// The largest.
+    /// The largest, likewise.
     Max,
     /// The bits that are set in all.
     And,
@@ -249,6 +252,9 @@ pub enum WarpReductionOp {
 }
 
 /// Combines the `value` of all the lanes of `mask`, and gives each the result: `redux.sync` (sm_80).
+///
+/// That instruction takes 32-bit integers. Other types take five shuffles in a whole warp, and otherwise one for each
+/// lane. Floats are added in an order that depends only on which lanes take part, so every lane gets the same bits.
 ///
 /// ```
 /// # use ptx_runtime::{cpu, warp::*};
@@ -272,6 +278,7 @@ pub unsafe fn warp_reduce<T: WarpReduceValue>(mask: u32, value: T, op: WarpReduc
         }};
     }
     match op {
+        _ if T::FLOAT || T::BITS > 32 => unsafe { reduce_by_shuffles(mask, value, op) },
         WarpReductionOp::Add => redux!(add.u32 as u32),
         WarpReductionOp::Min if T::SIGNED => redux!(min.s32 as i32),
         WarpReductionOp::Min => redux!(min.u32 as u32),
@@ -280,6 +287,59 @@ pub unsafe fn warp_reduce<T: WarpReduceValue>(mask: u32, value: T, op: WarpReduc
         WarpReductionOp::And => redux!(and.b32 as u32),
         WarpReductionOp::Or => redux!(or.b32 as u32),
         WarpReductionOp::Xor => redux!(xor.b32 as u32),
+    }
+}
+
+#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+#[inline(always)]
+#[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+unsafe fn reduce_by_shuffles<T: Number>(mask: u32, value: T, op: WarpReductionOp) -> T {
+    // `mask` may name lanes that have exited, and a shuffle can't read those.
+    let lanes = unsafe { warp_vote_ballot(mask, true) };
+    if lanes == u32::MAX {
+        let mut total = value;
+        for step in [16, 8, 4, 2, 1] {
+            total = combine(total, unsafe { warp_shuffle_xor(u32::MAX, total, step, 32).0 }, op);
+        }
+        return total;
+    }
+    let mut total = unsafe { warp_shuffle_idx(lanes, value, lanes.trailing_zeros(), 32).0 };
+    let mut rest = lanes & (lanes - 1);
+    while rest != 0 {
+        total = combine(total, unsafe { warp_shuffle_idx(lanes, value, rest.trailing_zeros(), 32).0 }, op);
+        rest &= rest - 1;
+    }
+    total
+}
+
+/// Unlike Rust's `min` and `max`, the instructions order the zeros, so either order of `a` and `b` gives the same bits.
+#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+#[inline(always)]
+fn combine<T: Number>(a: T, b: T, op: WarpReductionOp) -> T {
+    macro_rules! apply {
+        ($($op:ident).+ as $rust:ty) => {{
+            let result: $rust;
+            ptx! { $($op).+ result, cast::<T, $rust>(a), cast::<T, $rust>(b); }
+            cast(result)
+        }};
+        ($op:ident) => {
+            match (T::FLOAT, T::BITS, T::SIGNED) {
+                (true, 32, _) => apply!($op.f32 as f32),
+                (true, ..) => apply!($op.f64 as f64),
+                (.., true) => apply!($op.s64 as i64),
+                _ => apply!($op.u64 as u64),
+            }
+        };
+    }
+    match op {
+        WarpReductionOp::Add if T::FLOAT && T::BITS == 32 => cast(cast::<T, f32>(a) + cast::<T, f32>(b)),
+        WarpReductionOp::Add if T::FLOAT => cast(cast::<T, f64>(a) + cast::<T, f64>(b)),
+        WarpReductionOp::Add => cast(cast::<T, u64>(a).wrapping_add(cast(b))),
+        WarpReductionOp::Min => apply!(min),
+        WarpReductionOp::Max => apply!(max),
+        WarpReductionOp::And => cast(cast::<T, u64>(a) & cast::<T, u64>(b)),
+        WarpReductionOp::Or => cast(cast::<T, u64>(a) | cast::<T, u64>(b)),
+        WarpReductionOp::Xor => cast(cast::<T, u64>(a) ^ cast::<T, u64>(b)),
     }
 }
 

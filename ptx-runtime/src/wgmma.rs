@@ -27,7 +27,7 @@
 use core::marker::PhantomData;
 
 use crate::__private::Held;
-use crate::mma::{E4m3, E5m2, Element};
+use crate::mma::{E4m3, E5m2, Element, Register};
 use crate::ptx;
 use crate::{SharedPtr, bf16, f16};
 
@@ -49,6 +49,8 @@ pub struct Descriptor<T, const TRANSPOSED: bool = false> {
     low: u32,
     /// The stride and the swizzle.
     high: u32,
+    /// How far along m or n it is known to reach when it is transposed.
+    columns: usize,
     element: PhantomData<T>,
 }
 
@@ -57,7 +59,8 @@ impl<T: Element> Descriptor<T> {
     #[inline(always)]
     pub fn swizzled(tile: SharedPtr<T>, swizzle: Swizzle) -> Self {
         let row_bytes = 256 >> swizzle as u32;
-        Self::new(tile, 16, 8 * row_bytes, Some(swizzle))
+        // The leading offset is unused until the tile is transposed and has several panels.
+        Self { columns: row_bytes as usize / size_of::<T>(), ..Self::new(tile, 16, 8 * row_bytes, Some(swizzle)) }
     }
 
     /// Any layout, by the manual's leading and stride byte offsets. They and `start` are multiples of 16.
@@ -70,15 +73,37 @@ impl<T: Element> Descriptor<T> {
         Self {
             low: field(leading_bytes) << 16 | field(start.addr()),
             high: swizzle.map_or(0, |swizzle| swizzle as u32) << 30 | field(stride_bytes),
+            columns: usize::MAX,
             element: PhantomData,
         }
     }
 
     /// The same tile, with its rows running along m or n. Only 16-bit elements can be read so.
+    ///
+    /// A [`swizzled`](Self::swizzled) tile is then as wide as one of its rows, which is 64 elements at most. For a wider
+    /// matrix, use [`transposed_panels`](Self::transposed_panels).
     #[inline(always)]
     pub fn transposed(self) -> Descriptor<T, true> {
         const { assert!(size_of::<T>() == 2, "`wgmma` transposes only `f16` and `bf16`") };
-        Descriptor { low: self.low, high: self.high, element: PhantomData }
+        Descriptor { low: self.low, high: self.high, columns: self.columns, element: PhantomData }
+    }
+
+    /// [`transposed`](Self::transposed), for swizzled tiles that stand side by side along m or n, and follow one another
+    /// in memory, as TMA loads them box by box. Each has so many `rows` along k, which is a multiple of 8.
+    ///
+    /// ```
+    /// # use ptx_runtime::{SharedPtr, bf16, wgmma::*};
+    /// # let tiles = SharedPtr::<bf16>::from_addr(1024);
+    /// // 32 × 128 elements, in two boxes of 32 × 64.
+    /// let b = Descriptor::swizzled(tiles, Swizzle::Bytes128).transposed_panels(32);
+    /// let by_hand = Descriptor::new(tiles, 32 * 128, 8 * 128, Some(Swizzle::Bytes128)).transposed();
+    /// assert_eq!(b.bits(), by_hand.bits());
+    /// ```
+    #[inline(always)]
+    pub fn transposed_panels(self, rows: u32) -> Descriptor<T, true> {
+        // The stride spans eight rows.
+        let leading = (rows / 8 * (self.high & 0x3fff)) & 0x3fff;
+        Descriptor { low: leading << 16 | self.low & 0xffff, columns: usize::MAX, ..self.transposed() }
     }
 }
 
@@ -89,6 +114,17 @@ impl<T, const TRANSPOSED: bool> Descriptor<T, TRANSPOSED> {
     pub const fn add(mut self, count: usize) -> Self {
         self.low = self.low.wrapping_add((count * size_of::<T>() / 16) as u32);
         self
+    }
+
+    /// The operand for a product that reads `columns` along m or n. The check is of constants, and leaves no code.
+    #[inline(always)]
+    #[track_caller]
+    const fn spanning(self, columns: usize) -> u64 {
+        assert!(
+            !TRANSPOSED || columns <= self.columns,
+            "this transposed tile is narrower than the product; give its panels' rows to `transposed_panels`"
+        );
+        self.bits()
     }
 
     /// The operand that `wgmma.mma_async` takes.
@@ -112,6 +148,10 @@ impl<T: Held, const N: usize> Registers for [T; N] {}
 
 /// Starts `sums += A × Bᵀ`, or unless `accumulate`, `sums = A × Bᵀ`: `wgmma.mma_async`.
 ///
+/// # Panics
+///
+/// If a [`transposed`](Descriptor::transposed) tile is narrower than the product.
+///
 /// # Safety
 ///
 /// - The whole warpgroup makes this same call, with the same descriptors.
@@ -125,7 +165,14 @@ pub unsafe fn mma_async<T, const TRANS_A: bool, const TRANS_B: bool>(
     b: Descriptor<T, TRANS_B>,
     accumulate: bool,
 ) {
-    unsafe { sums.start::<TRANS_A, TRANS_B>(a.bits(), b.bits(), accumulate) }
+    let (a, b) = (a.spanning(64), b.spanning(rows_of_b(sums)));
+    unsafe { sums.start::<TRANS_A, TRANS_B>(a, b, accumulate) }
+}
+
+/// Each thread has two rows' worth of sums, shared among four lanes.
+#[inline(always)]
+const fn rows_of_b<S>(_: &S) -> usize {
+    2 * size_of::<S>() / size_of::<f32>()
 }
 
 /// [`mma_async`] with A in registers, each warp's 16 rows laid out as for [`mma`](crate::mma::mma): `wgmma.mma_async`.
@@ -136,11 +183,12 @@ pub unsafe fn mma_async<T, const TRANS_A: bool, const TRANS_B: bool>(
 #[inline(always)]
 pub unsafe fn mma_async_registers<T, const TRANS_B: bool>(
     sums: &mut impl Accumulators<T>,
-    a: &[u32; 4],
+    a: &[impl Register<T>; 4],
     b: Descriptor<T, TRANS_B>,
     accumulate: bool,
 ) {
-    unsafe { sums.start_from_registers::<TRANS_B>(a, b.bits(), accumulate) }
+    let b = b.spanning(rows_of_b(sums));
+    unsafe { sums.start_from_registers::<TRANS_B>(&bytemuck::cast(*a), b, accumulate) }
 }
 
 /// Orders earlier accesses to `registers` before the products that follow: `wgmma.fence`.

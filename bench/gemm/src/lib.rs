@@ -48,7 +48,8 @@ struct Shared {
 ///
 /// # Safety
 ///
-/// The three maps have those sizes and [`BOXES`]. The launch has [`THREADS`] and [`SHARED_BYTES`] for each block.
+/// The three maps are in global memory, have those sizes and [`BOXES`], and don't change while the kernel runs. The launch
+/// has [`THREADS`] and [`SHARED_BYTES`] for each block.
 #[kernel(max_threads = 384, min_blocks = 1, cluster = (2, 1, 1))]
 pub unsafe fn gemm(maps: *const TensorMap, m: u32, n: u32, k: u32) {
     let size = Size { m, n, k };
@@ -59,13 +60,23 @@ pub unsafe fn gemm(maps: *const TensorMap, m: u32, n: u32, k: u32) {
         // The shuffle shows ptxas that the whole warp has one index, so descriptors can stay in uniform registers.
         let (warp_index, _) = warp::warp_shuffle_idx(u32::MAX, thread::thread_idx_x() / 32, 0, 32);
         if warp_index == 0 && warp::elect() {
-            [a, b, c].into_iter().for_each(|map| tma::prefetch_map(map));
+            // This thread is the producer.
+            for map in [a, b] {
+                tma::acquire_map(map);
+                tma::prefetch_map(map);
+            }
             ring.init();
         }
         cluster::arrive_relaxed();
         cluster::wait();
 
         if let Some(consumer) = (warp_index as usize).checked_sub(4) {
+            // The same lane will store the warp's rows.
+            if warp::elect() {
+                tma::acquire_map(c);
+                tma::prefetch_map(c);
+            }
+            warp::sync_warp(u32::MAX);
             warpgroup::grow_registers::<232>();
             consume(ring, Output::new(c, shared.cast(), consumer), consumer / 4, size);
         } else {

@@ -6,11 +6,11 @@ use std::rc::Rc;
 use ptx_isa::{Kind, Role, Type};
 
 use super::aliases::Audit;
-use super::hidden_aliases;
 use super::path::Path;
 use super::resolve::RustItem;
 use super::scope::SameNames;
 use super::timing::Timing;
+use super::{addressed, hidden_aliases};
 use crate::RustSlot;
 use crate::block::{Block, Expression, Position, Register, RustOperand, TypeCheck};
 use crate::error::{Error, Range, Result};
@@ -83,6 +83,7 @@ pub(super) fn bind(block: &mut Block, uses: &[RustUse], same_names: &mut SameNam
             Ok(obligations) => block.obligations = obligations,
             Err(error) => errors.push(error),
         }
+        block.addressed = addressed::find(block, &groups);
     }
     for group in groups {
         let names = |rust_use: &RustUse| -> Vec<Name> {

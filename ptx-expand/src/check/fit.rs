@@ -71,7 +71,8 @@ impl Fitter<'_> {
                     bail!(item.range, "{position} is written `{operand}`");
                 }
                 let base = self.address_base(base, *space, role)?;
-                let offset = self.offset(offset.as_deref(), rest.is_empty() && !matches!(space, Space::Handle | Space::Fabric))?;
+                let offset =
+                    self.offset(offset.as_deref(), rest.is_empty() && !matches!(space, Space::Handle | Space::Fabric))?;
                 let inner = |(item, operand): (&Item, &Operand)| match (self.argument(item, operand)?, &operand.shape) {
                     // Inside brackets, ptxas takes a vector of one immediate only in braces.
                     (Argument::Value(value), Shape::Vector { .. }) => Ok(Argument::Vector(vec![value])),

@@ -3,39 +3,25 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use fixedbitset::FixedBitSet;
 use ptx_isa::Role;
 
 use crate::block::{Access, Block, Instruction};
 use crate::error::Error;
 
-/// A set of registers, with the carry flag as one more.
-#[derive(Clone, PartialEq)]
-struct Set(Vec<u64>);
-
-impl Set {
-    fn contains(&self, index: usize) -> bool {
-        self.0[index / 64] >> (index % 64) & 1 == 1
-    }
-
-    fn insert(&mut self, index: usize) {
-        self.0[index / 64] |= 1 << (index % 64);
-    }
-}
-
+/// Sets of registers, with the carry flag as one more.
 #[derive(Clone, PartialEq)]
 struct Written {
-    surely: Set,
-    maybe: Set,
+    surely: FixedBitSet,
+    maybe: FixedBitSet,
 }
 
 impl Written {
     /// Takes in another path, and says whether that changed anything.
     fn join(&mut self, other: &Self) -> bool {
         let before = self.clone();
-        for word in 0..before.maybe.0.len() {
-            self.surely.0[word] &= other.surely.0[word];
-            self.maybe.0[word] |= other.maybe.0[word];
-        }
+        self.surely.intersect_with(&other.surely);
+        self.maybe.union_with(&other.maybe);
         *self != before
     }
 }
@@ -197,7 +183,7 @@ impl<'a> Flow<'a> {
 
     /// What has been written on entry to each run; `None` where no path leads.
     fn solve(&self) -> Vec<Option<Written>> {
-        let nothing = Set(vec![0; self.carry / 64 + 1]);
+        let nothing = FixedBitSet::with_capacity(self.carry + 1);
         let mut entries = vec![None; self.starts.len()];
         entries[0] = Some(Written { surely: nothing.clone(), maybe: nothing });
         let (mut is_pending, mut earliest) = (vec![true; self.starts.len()], 0);

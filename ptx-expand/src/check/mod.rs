@@ -2,9 +2,10 @@
 //!
 //! Each instruction is [resolved](resolve) in its [scope], and [fitted](fit) to a form from the table. Then its Rust
 //! operands are [bound](bind) to registers, and the [flow] of values through the whole block is followed.
-//! Rust reads the operands before the block and writes them after it. [aliases], [hidden_aliases] and [guarded] see to
-//! it that this never shows.
+//! Rust reads the operands before the block and writes them after it. [aliases], [hidden_aliases], [addressed] and
+//! [guarded] see to it that this never shows.
 
+mod addressed;
 mod aliases;
 mod bind;
 mod fit;
@@ -75,7 +76,6 @@ pub(crate) fn check(body: Body, target: Option<Target>) -> (Block, Vec<Error>) {
     errors.append(&mut flow::follow(&mut block));
     bind::choose_registers(&mut block);
     guarded::spare_memory(&mut block);
-    block.uses = rust_uses.into_iter().map(|rust_use| rust_use.expression).collect();
     block.assumed_same = scopes.same_names.pairs;
     (block, errors)
 }

@@ -10,7 +10,7 @@ use crate::tokens::group;
 
 impl Expression {
     /// The expression as written, for this round of its loops.
-    pub(crate) fn value(&self) -> TokenStream {
+    pub(super) fn value(&self) -> TokenStream {
         self.build(&mut |part| part)
     }
 

@@ -7,12 +7,12 @@ use proc_macro2::{Ident, Literal, Punct, Spacing, Span, TokenStream};
 use quote::quote_spanned;
 
 use super::types::Types;
-use super::{Private, local, obligation, ours};
+use super::{Private, blamed_on, local, obligation, ours};
 use crate::RustSlot;
 use crate::block::{Block, Constant, Load, RustOperand, TypeCheck};
 use crate::error::Range;
 use crate::rust_types::Class;
-use crate::syntax::Name;
+use crate::syntax::{Name, is_in_rustc};
 
 pub(super) struct Frame {
     pub before: TokenStream,
@@ -33,7 +33,7 @@ impl Frame {
         let [before, checks_after] = obligation::lower(private, &block.obligations);
         let mut builder = Builder { private, types: Types::new(private), hoisted: 0, before, stores: Vec::new() };
         builder.demand_unsafe(block);
-        for names in &block.assumed_same {
+        for names in block.assumed_same.iter().filter(|_| is_in_rustc()) {
             builder.confirm_same(names);
         }
         for constant in &block.constants {
@@ -63,7 +63,7 @@ pub(super) fn elements(operand: &RustOperand) -> impl Iterator<Item = Option<usi
 
 /// The local that holds an operand's value. With the user's span, rustc reports errors there and says nothing of macros.
 pub(super) fn operand_name(index: usize, operand: &RustOperand) -> Ident {
-    Ident::new(&format!("__ptx_operand_{index}"), operand.expression.expr.range.first)
+    blamed_on(&format!("__ptx_operand_{index}"), operand.expression.expr.range.first)
 }
 
 /// The bits that the frame read from an operand.
@@ -97,7 +97,7 @@ pub(super) fn constant_value(private: &Private, constant: &Constant) -> TokenStr
 }
 
 fn constant_name(constant: &Constant) -> Ident {
-    Ident::new("__ptx_constant", constant.expression.expr.range.first)
+    blamed_on("__ptx_constant", constant.expression.expr.range.first)
 }
 
 /// `default_type` gives an untyped literal the slot's type. It needs methods that aren't `const`, so it goes in an unused closure.
@@ -224,8 +224,7 @@ impl Builder<'_> {
             return;
         }
         let call = self.types.write(strictest, &local("out", index));
-        let mut assigned = value.clone();
-        assigned.set_span(value.span().located_at(expression.expr.range.last));
+        let assigned = blamed_on(&value.to_string(), value.span().located_at(expression.expr.range.last));
         let assign = quote_spanned!(expression.expr.range.first=> #tokens = #assigned);
         let mut store = ours!(let #value = #call; #assign;);
         if !is_loaded {
@@ -242,6 +241,6 @@ impl Builder<'_> {
 
 /// A constant expression that fails with `message` on `range`, unless `condition` holds.
 fn require(private: &Private, range: Range, condition: &TokenStream, message: &str) -> TokenStream {
-    let (name, arguments) = (quote_spanned!(range.first=> panic!), quote_spanned!(range.last=> ("{}", #message)));
-    ours!({ use #private::panic; let holds = #condition; if !holds { #name #arguments } })
+    let (name, arguments) = (blamed_on("panic", range.first), quote_spanned!(range.last=> ("{}", #message)));
+    ours!({ use #private::panic; let holds = #condition; if !holds { #name! #arguments } })
 }

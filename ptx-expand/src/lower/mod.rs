@@ -3,6 +3,7 @@
 //! Both machines share a [frame] that reads the Rust operands as bits, checks their types, and writes the results back.
 //! Between the two halves stands one `asm!` on the [gpu], or one call of the model on the [cpu].
 
+mod addressed;
 mod cpu;
 mod expression;
 mod frame;
@@ -12,10 +13,9 @@ mod template;
 mod types;
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
-use quote::ToTokens;
 
 use crate::editor::Notes;
-use crate::syntax::Sign;
+use crate::syntax::{Sign, is_in_rustc};
 use crate::{Block, Error, Machine};
 use frame::Frame;
 
@@ -27,16 +27,12 @@ macro_rules! ours {
 }
 pub(crate) use ours;
 
-/// The path of ptx-runtime's hidden module. Nearly every line names it, and splicing in a `TokenStream` costs calls
-/// into rustc that single tokens don't.
-struct Private(Vec<TokenTree>);
+/// The path of ptx-runtime's hidden module.
+type Private = TokenStream;
 
-impl ToTokens for Private {
-    fn to_tokens(&self, tokens: &mut TokenStream) {
-        for token in &self.0 {
-            token.to_tokens(tokens);
-        }
-    }
+/// A name of ours that rustc's errors should blame on the user's `span`. An editor would show it over the user's token.
+fn blamed_on(name: &str, span: Span) -> Ident {
+    Ident::new(name, if is_in_rustc() { span } else { Span::mixed_site() })
 }
 
 /// One of our locals.
@@ -57,19 +53,22 @@ pub(crate) fn lower(
     machine: Machine,
     notes: Option<Notes>,
 ) -> TokenStream {
-    let private = Private(ours!(#runtime::__private).into_iter().collect());
-    let Frame { before, after } = Frame::new(&private, block);
+    let private = ours!(#runtime::__private);
+    let Frame { before, mut after } = Frame::new(&private, block);
     let middle = match machine {
         // rustc still checks the operands' types, so its errors show beside ours.
         _ if !errors.is_empty() => frame::placeholder(block),
         Machine::Gpu(_) => gpu::lower(&private, block),
-        Machine::Cpu => cpu::lower(&private, block),
+        Machine::Cpu => {
+            after.extend(addressed::check(&private, &block.addressed));
+            cpu::lower(&private, block)
+        }
     };
-    let for_editor = notes.map(|notes| [notes.operands(block, !errors.is_empty()), notes.hovers()]).into_iter().flatten();
+    let for_editor = notes.iter().flat_map(|notes| [notes.operands(), notes.hovers()]);
     // As expressions, errors also stop rustc from complaining about variables that the block failed to write.
     let errors = errors.iter().map(|error| {
         let error = error.to_compile_error();
         ours!(let _ = #error;)
     });
-    ours!({ #(#errors)* #before #middle #after #(#for_editor)* })
+    ours!({ #(#for_editor)* #(#errors)* #before #middle #after })
 }

@@ -51,6 +51,6 @@ fn borrow(expression: &Expression) -> TokenStream {
 }
 
 /// Each expression in here also stands where the user wrote it, so this hides nothing that is unsafe.
-fn unchecked(tokens: &TokenStream) -> TokenStream {
+pub(super) fn unchecked(tokens: &TokenStream) -> TokenStream {
     ours!({ #[allow(unused_unsafe, static_mut_refs)] let checked = unsafe { #tokens }; checked };)
 }

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::ToTokens;
 
-use super::{Private, local, ours};
+use super::{Private, blamed_on, local, ours};
 use crate::block::TypeCheck;
 
 /// How many operand numbers ptx-runtime has a constant for. Operands that have one can share a trait.
@@ -49,7 +49,7 @@ impl<'a> Types<'a> {
 
     /// Calls a conversion of the operand's port. The path spans the operand, since rustc reports an unmet bound on it.
     fn convert(&mut self, check: &TypeCheck, method: &str, argument: &dyn ToTokens) -> TokenStream {
-        let (name, port) = (self.check_trait(check), Ident::new("PORT", check.range.last));
+        let (name, port) = (self.check_trait(check), blamed_on("PORT", check.range.last));
         let (private, method) = (self.private, Ident::new(method, Span::mixed_site()));
         let number = local("NUMBER_", if check.position.number < NUMBERS { check.position.number } else { 0 });
         ours!(#name::#port.#method(#private::#number, #argument))
@@ -71,7 +71,7 @@ impl<'a> Types<'a> {
         let position = check.position.describe(number);
         let message = format!("{position} is {}, expected {expected}, found `{{Self}}`", slot.description());
         if let Some((_, name)) = self.traits.iter().find(|known| known.0 == message) {
-            return Ident::new(name, check.range.first);
+            return blamed_on(name, check.range.first);
         }
         let stem = format!("{}{}", slot.marker(), if slot.len.is_some() { "Vector" } else { "Operand" });
         let taken = self.traits.iter().filter(|known| known.1.starts_with(&stem)).count();
@@ -79,7 +79,7 @@ impl<'a> Types<'a> {
         let (private, marker, definition) = (self.private, self.marker(check), Ident::new(&name, Span::mixed_site()));
         let label = format!("expected {expected}");
         self.definitions.extend(ours!(#private::operand_trait!(#definition, #marker, #message, #label);));
-        let ident = Ident::new(&name, check.range.first);
+        let ident = blamed_on(&name, check.range.first);
         self.traits.push((message, name));
         ident
     }

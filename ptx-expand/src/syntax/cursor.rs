@@ -38,6 +38,13 @@ impl Cursor {
         Ok(Self { depth: self.depth + 1, notes: self.notes.clone(), ..Self::new(group.stream(), group.span()) })
     }
 
+    /// Tells an editor, if one runs the macro.
+    pub fn note(&self, write: impl FnOnce(&mut Notes)) {
+        if let Some(notes) = &self.notes {
+            write(&mut notes.borrow_mut());
+        }
+    }
+
     pub fn at_end(&self) -> bool {
         self.position >= self.tokens.len()
     }

@@ -92,10 +92,8 @@ impl OperandExpr {
     pub fn parse(cursor: &mut Cursor, ends: &str) -> Result<Rc<Self>> {
         let start = cursor.position;
         let parsed = Self::parse_lone(cursor, ends).transpose().unwrap_or_else(|| Self::parse_long(cursor, ends));
-        if let Some(notes) = &cursor.notes {
-            let unread = cursor.rest().iter().take_while(|token| parsed.is_err() && !rust::is_among(token, ends));
-            notes.borrow_mut().operands.push(cursor.since(start).iter().chain(unread).cloned().collect());
-        }
+        let unread = cursor.rest().iter().take_while(|token| parsed.is_err() && !rust::is_among(token, ends));
+        cursor.note(|notes| notes.operands.push(cursor.since(start).iter().chain(unread).cloned().collect()));
         parsed.map(Rc::new)
     }
 

@@ -1,5 +1,7 @@
 //! Names, with the macro context that they were written in.
 
+use std::sync::LazyLock;
+
 use proc_macro2::{Ident, Span, TokenTree};
 use syn::Expr;
 
@@ -66,5 +68,6 @@ fn context(span: Span) -> Option<u32> {
 
 /// Whether rustc runs the macro, and not an editor.
 pub(crate) fn is_in_rustc() -> bool {
-    format!("{:?}", Span::call_site()).starts_with('#')
+    static IS_IN_RUSTC: LazyLock<bool> = LazyLock::new(|| format!("{:?}", Span::call_site()).starts_with('#'));
+    *IS_IN_RUSTC
 }

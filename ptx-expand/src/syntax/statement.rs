@@ -35,6 +35,7 @@ fn parse_one(cursor: &mut Cursor, statements: &mut Vec<Statement>, errors: &mut 
         parse_declarations(cursor, statements)?;
     } else if let Some(name) = Name::parse(cursor).filter(|_| cursor.at(":") && !cursor.at("::")) {
         cursor.position += 1;
+        cursor.note(|notes| notes.declared.extend([name.ident.to_string()]));
         statements.push(Statement::Label(name));
     } else {
         cursor.position = start;
@@ -82,6 +83,7 @@ fn parse_declarations(cursor: &mut Cursor, statements: &mut Vec<Statement>) -> R
                 return Err(cursor.expected("`>`"));
             }
         }
+        cursor.note(|notes| notes.declared.extend([name.ident.to_string()]));
         statements.push(Statement::Declare(Declaration { name, ty, layout }));
         if !cursor.eat(",") {
             return expect_statement_end(cursor);
@@ -132,9 +134,7 @@ fn parse_instruction(cursor: &mut Cursor) -> Result<Instruction> {
         );
     }
     let mnemonic = parse_mnemonic(cursor)?;
-    if let Some(notes) = &cursor.notes {
-        notes.borrow_mut().mnemonics.push((mnemonic.text.clone(), mnemonic.words.clone()));
-    }
+    cursor.note(|notes| notes.mnemonics.push((mnemonic.text.clone(), mnemonic.words.clone())));
     let mut operands = Vec::new();
     while !cursor.at_end() && !cursor.at(";") {
         operands.push(operand::parse(cursor)?);

@@ -48,6 +48,7 @@ impl<T> Unrolled<T> {
             if !cursor.eat_word("in") {
                 return Err(cursor.expected("`in`"));
             }
+            cursor.note(|notes| notes.loop_variables.push(variable.clone()));
             let (head, range) = parse_head(cursor)?;
             let (variable, rounds) = ((variable != "_").then(|| Name::new(variable)), Rounds::new(&head, range)?);
             return Ok(Some(Self::For { variable, rounds, body: body(cursor)? }));

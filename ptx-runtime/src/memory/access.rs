@@ -1,28 +1,10 @@
 //! Loads and stores of up to 16 bytes of global memory, each one instruction.
 
+use bytemuck::{Pod, cast};
+
 #[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
 use super::CachePolicy;
-use super::cast;
 use crate::ptx;
-use crate::{bf16, f16};
-
-/// A number, or an array of them.
-pub trait Plain: Copy + sealed::Plain {}
-
-mod sealed {
-    pub trait Plain {}
-}
-
-macro_rules! plain {
-    ($($ty:ty)*) => {$(
-        impl sealed::Plain for $ty {}
-        impl Plain for $ty {}
-    )*};
-}
-
-plain!(u8 i8 u16 i16 u32 i32 u64 i64 u128 i128 usize isize f16 bf16 f32 f64);
-impl<T: Plain, const N: usize> sealed::Plain for [T; N] {}
-impl<T: Plain, const N: usize> Plain for [T; N] {}
 
 /// How [`load`] uses the caches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,6 +70,8 @@ const fn access_size<T>() -> usize {
 
 /// Loads 1, 2, 4, 8 or 16 bytes with one `ld.global`, where Rust would load an array element by element.
 ///
+/// `T` is a number, an array, or a type of your own that is bytemuck's [`Pod`].
+///
 /// ```
 /// use ptx_runtime::memory::{Load, Store, load, store};
 ///
@@ -108,7 +92,7 @@ const fn access_size<T>() -> usize {
 /// [`Load::ReadOnlyOnce`], nothing writes there while the kernel runs.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-pub unsafe fn load<T: Plain>(from: *const T, cache: Load) -> T {
+pub unsafe fn load<T: Pod>(from: *const T, cache: Load) -> T {
     match cache {
         Load::Normal => sized!([ld.global] (bits, [from]), bits => cast(bits)),
         Load::L2 => sized!([ld.global.cg] (bits, [from]), bits => cast(bits)),
@@ -129,7 +113,7 @@ pub unsafe fn load<T: Plain>(from: *const T, cache: Load) -> T {
 /// `to` is valid for writes, in global memory, and aligned to the whole size of `T`.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-pub unsafe fn store<T: Plain>(to: *mut T, value: T, cache: Store) {
+pub unsafe fn store<T: Pod>(to: *mut T, value: T, cache: Store) {
     match cache {
         Store::Normal => sized!([st.global] ([to], bits), bits = cast(value) => ()),
         Store::L2 => sized!([st.global.cg] ([to], bits), bits = cast(value) => ()),

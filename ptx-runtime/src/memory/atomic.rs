@@ -1,12 +1,16 @@
 //! Atomics with a scope, on pointers and on shared memory.
 
-use super::{Plain, Scope, cast};
-use crate::SharedPtr;
-use crate::ptx;
-use sealed::{Kind, Place};
+use bytemuck::{Pod, cast};
 
-/// A number that atomics work on: an integer or a float of 32 or 64 bits.
-pub trait Atomic: Plain + sealed::Atomic {}
+use super::Scope;
+#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+use crate::bf16;
+use crate::ptx;
+use crate::{SharedPtr, f16};
+use sealed::{Kind, ScopedAddress};
+
+/// What [`atomic_add`] takes: an integer or a float of 32 or 64 bits, or one or two `f16`, or from sm_90 on, `bf16`.
+pub trait Atomic: Pod + sealed::Atomic {}
 
 /// An integer of 32 or 64 bits.
 pub trait AtomicInteger: Atomic {}
@@ -14,7 +18,8 @@ pub trait AtomicInteger: Atomic {}
 /// Where an atomic works: a `*mut T` into global or shared memory, or a [`SharedPtr<T>`], which is faster in [`Scope::Block`].
 ///
 /// The atomics that change a value are relaxed, as CUDA's are; [`fence`](super::fence) orders them. Each gives the old
-/// value, and ptxas makes it a reduction if that is unused.
+/// value, and ptxas makes it a reduction if that is unused. Those that only move or compare bits take any [`Pod`] of 4 or
+/// 8 bytes.
 ///
 /// ```
 /// use ptx_runtime::memory::{Scope, atomic_add, atomic_compare_and_swap, atomic_max, load_acquire};
@@ -31,8 +36,9 @@ pub trait AtomicInteger: Atomic {}
 ///
 /// # Safety
 ///
-/// A location given to an atomic is aligned, valid for reads and writes, and not on the stack of a GPU thread. Every
-/// access that may race with the atomic is itself atomic, and each of the two threads is in the other's scope.
+/// A location given to an atomic is aligned to its whole size, valid for reads and writes, and not on the stack of a GPU
+/// thread. Every access that may race with the atomic is itself atomic, and each of the two threads is in the other's
+/// scope.
 pub trait Location<T>: sealed::Location<T> {}
 
 mod sealed {
@@ -43,6 +49,12 @@ mod sealed {
         S64,
         F32,
         F64,
+        F16,
+        F16x2,
+        #[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+        Bf16,
+        #[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+        Bf16x2,
     }
 
     pub trait Atomic {
@@ -50,7 +62,7 @@ mod sealed {
     }
 
     /// A location and a scope, in the four combinations that differ in machine code.
-    pub enum Place<T> {
+    pub enum ScopedAddress<T> {
         Shared(crate::SharedPtr<T>),
         Block(*mut T),
         Device(*mut T),
@@ -58,7 +70,7 @@ mod sealed {
     }
 
     pub trait Location<T> {
-        fn place(self, scope: super::Scope) -> Place<T>;
+        fn in_scope(self, scope: super::Scope) -> ScopedAddress<T>;
     }
 }
 
@@ -79,16 +91,29 @@ atomic! {
     i64: S64, AtomicInteger;
     f32: F32;
     f64: F64;
+    f16: F16;
+    [f16; 2]: F16x2;
+}
+
+#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+atomic! {
+    bf16: Bf16;
+    [bf16; 2]: Bf16x2;
+}
+
+const fn word_size<T>() -> usize {
+    assert!(matches!(size_of::<T>(), 4 | 8), "this atomic moves 4 or 8 bytes");
+    size_of::<T>()
 }
 
 impl<T> Location<T> for *mut T {}
 impl<T> sealed::Location<T> for *mut T {
     #[inline(always)]
-    fn place(self, scope: Scope) -> Place<T> {
+    fn in_scope(self, scope: Scope) -> ScopedAddress<T> {
         match scope {
-            Scope::Block => Place::Block(self),
-            Scope::System => Place::System(self),
-            _ => Place::Device(self),
+            Scope::Block => ScopedAddress::Block(self),
+            Scope::System => ScopedAddress::System(self),
+            _ => ScopedAddress::Device(self),
         }
     }
 }
@@ -96,8 +121,8 @@ impl<T> sealed::Location<T> for *mut T {
 impl<T> Location<T> for SharedPtr<T> {}
 impl<T> sealed::Location<T> for SharedPtr<T> {
     #[inline(always)]
-    fn place(self, scope: Scope) -> Place<T> {
-        if scope == Scope::Block { Place::Shared(self) } else { self.to_generic().place(scope) }
+    fn in_scope(self, scope: Scope) -> ScopedAddress<T> {
+        if scope == Scope::Block { ScopedAddress::Shared(self) } else { self.to_generic().in_scope(scope) }
     }
 }
 
@@ -106,11 +131,11 @@ macro_rules! scoped {
     ($at:ident, $scope:ident, $($mnemonic:ident).+ ($($operands:tt)+)) => {
         // SAFETY: the caller of the atomic vouches for the location.
         unsafe {
-            match $at.place($scope) {
-                Place::Shared($at) => ptx! { $($mnemonic).+.cta.shared $($operands)+; },
-                Place::Block($at) => ptx! { $($mnemonic).+.cta $($operands)+; },
-                Place::Device($at) => ptx! { $($mnemonic).+.gpu $($operands)+; },
-                Place::System($at) => ptx! { $($mnemonic).+.sys $($operands)+; },
+            match $at.in_scope($scope) {
+                ScopedAddress::Shared($at) => ptx! { $($mnemonic).+.cta.shared $($operands)+; },
+                ScopedAddress::Block($at) => ptx! { $($mnemonic).+.cta $($operands)+; },
+                ScopedAddress::Device($at) => ptx! { $($mnemonic).+.gpu $($operands)+; },
+                ScopedAddress::System($at) => ptx! { $($mnemonic).+.sys $($operands)+; },
             }
         }
     };
@@ -126,7 +151,7 @@ macro_rules! fetch {
     }};
     // The same, where only the width of `T` matters.
     ($($mnemonic:ident).+, $($rest:tt)+) => {
-        match size_of::<T>() {
+        match const { word_size::<T>() } {
             4 => fetch!($($mnemonic).+.b32 as u32, $($rest)+),
             _ => fetch!($($mnemonic).+.b64 as u64, $($rest)+),
         }
@@ -146,7 +171,7 @@ macro_rules! compare {
 
 macro_rules! put {
     ($($mnemonic:ident).+, $at:ident, $value:ident; $scope:ident) => {
-        if size_of::<T>() == 4 {
+        if const { word_size::<T>() } == 4 {
             let bits: u32 = cast($value);
             scoped!($at, $scope, $($mnemonic).+.b32 ([$at], bits))
         } else {
@@ -158,7 +183,7 @@ macro_rules! put {
 
 /// Adds, wrapping if `T` is an integer: `atom.add`.
 ///
-/// In global memory, `f32` subnormals are flushed to zero.
+/// In global memory, `f32` subnormals are flushed to zero. Each half of a pair is added atomically, but not both at once.
 ///
 /// # Safety
 ///
@@ -171,6 +196,12 @@ pub unsafe fn atomic_add<T: Atomic, At: Location<T>>(at: At, value: T, scope: Sc
         Kind::U64 | Kind::S64 => fetch!(atom.add.u64 as u64, at, value; scope),
         Kind::F32 => fetch!(atom.add.f32 as f32, at, value; scope),
         Kind::F64 => fetch!(atom.add.f64 as f64, at, value; scope),
+        Kind::F16 => fetch!(atom.add.noftz.f16 as u16, at, value; scope),
+        Kind::F16x2 => fetch!(atom.add.noftz.f16x2 as u32, at, value; scope),
+        #[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+        Kind::Bf16 => fetch!(atom.add.noftz.bf16 as u16, at, value; scope),
+        #[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+        Kind::Bf16x2 => fetch!(atom.add.noftz.bf16x2 as u32, at, value; scope),
     }
 }
 
@@ -258,7 +289,7 @@ pub unsafe fn atomic_decrement<At: Location<u32>>(at: At, last: u32, scope: Scop
 /// See [`Location`].
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-pub unsafe fn atomic_swap<T: Atomic, At: Location<T>>(at: At, value: T, scope: Scope) -> T {
+pub unsafe fn atomic_swap<T: Pod, At: Location<T>>(at: At, value: T, scope: Scope) -> T {
     fetch!(atom.exch, at, value; scope)
 }
 
@@ -269,7 +300,7 @@ pub unsafe fn atomic_swap<T: Atomic, At: Location<T>>(at: At, value: T, scope: S
 /// See [`Location`].
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-pub unsafe fn atomic_compare_and_swap<T: Atomic, At: Location<T>>(at: At, expected: T, new: T, scope: Scope) -> T {
+pub unsafe fn atomic_compare_and_swap<T: Pod, At: Location<T>>(at: At, expected: T, new: T, scope: Scope) -> T {
     fetch!(atom.cas, at, expected, new; scope)
 }
 
@@ -280,7 +311,7 @@ pub unsafe fn atomic_compare_and_swap<T: Atomic, At: Location<T>>(at: At, expect
 /// See [`Location`].
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-pub unsafe fn load_relaxed<T: Atomic, At: Location<T>>(at: At, scope: Scope) -> T {
+pub unsafe fn load_relaxed<T: Pod, At: Location<T>>(at: At, scope: Scope) -> T {
     fetch!(ld.relaxed, at; scope)
 }
 
@@ -291,7 +322,7 @@ pub unsafe fn load_relaxed<T: Atomic, At: Location<T>>(at: At, scope: Scope) -> 
 /// See [`Location`].
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-pub unsafe fn load_acquire<T: Atomic, At: Location<T>>(at: At, scope: Scope) -> T {
+pub unsafe fn load_acquire<T: Pod, At: Location<T>>(at: At, scope: Scope) -> T {
     fetch!(ld.acquire, at; scope)
 }
 
@@ -302,7 +333,7 @@ pub unsafe fn load_acquire<T: Atomic, At: Location<T>>(at: At, scope: Scope) -> 
 /// See [`Location`].
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-pub unsafe fn store_relaxed<T: Atomic, At: Location<T>>(at: At, value: T, scope: Scope) {
+pub unsafe fn store_relaxed<T: Pod, At: Location<T>>(at: At, value: T, scope: Scope) {
     put!(st.relaxed, at, value; scope)
 }
 
@@ -313,6 +344,6 @@ pub unsafe fn store_relaxed<T: Atomic, At: Location<T>>(at: At, value: T, scope:
 /// See [`Location`].
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
-pub unsafe fn store_release<T: Atomic, At: Location<T>>(at: At, value: T, scope: Scope) {
+pub unsafe fn store_release<T: Pod, At: Location<T>>(at: At, value: T, scope: Scope) {
     put!(st.release, at, value; scope)
 }

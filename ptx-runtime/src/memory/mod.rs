@@ -4,8 +4,11 @@ mod access;
 mod atomic;
 mod cache;
 
-pub use access::{Load, Plain, Store, load, store};
+pub use access::{Load, Store, load, store};
 pub use atomic::*;
+/// What [`load`] and [`store`] move: any type with no padding, of which every bit pattern is a value.
+#[doc(no_inline)]
+pub use bytemuck::Pod as Plain;
 pub use cache::*;
 
 use crate::ptx;
@@ -71,12 +74,4 @@ is_in! {
     is_in_local_memory local
     /// Whether a pointer is to constant memory: `isspacep.const`.
     is_in_const_memory const
-}
-
-/// The bits of a number as another of the same size. It compiles for any sizes, so that callers can `match` on them.
-#[inline(always)]
-fn cast<From: Plain, To: Plain>(value: From) -> To {
-    assert!(size_of::<From>() == size_of::<To>());
-    // SAFETY: `Plain` types have no padding, and every bit pattern is a value.
-    unsafe { core::mem::transmute_copy(&value) }
 }

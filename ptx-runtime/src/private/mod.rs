@@ -2,6 +2,8 @@
 
 #![allow(missing_docs)]
 
+#[cfg(not(target_arch = "nvptx64"))]
+mod addressed;
 mod constant;
 #[cfg_attr(target_arch = "nvptx64", path = "gpu.rs")]
 #[cfg_attr(not(target_arch = "nvptx64"), path = "cpu.rs")]
@@ -15,6 +17,8 @@ use core::hash::{Hash, Hasher};
 pub use core::panic;
 pub use core::primitive::{i128, u16, u32, u64, u128, usize};
 
+#[cfg(not(target_arch = "nvptx64"))]
+pub use addressed::*;
 pub use constant::*;
 pub use machine::*;
 pub use operand::*;

@@ -73,6 +73,14 @@ cases! { |a, b, t|
         }
     } == values![b, a];
 
+    a_store_beside_an_operand_is_no_clash {
+        let (mut list, d);
+        list = [a, 0];
+        let p = list.as_mut_ptr();
+        unsafe { ptx! { st.u32 [p + 4], b; mov.u32 d, list[0]; } }
+        values![d, list[1]]
+    } == values![a, b];
+
     a_raw_field_name_is_the_plain_one {
         let mut v = Point { x: 0, y: b };
         let d;

@@ -50,3 +50,37 @@ fn a_static_under_two_names_is_refused() {
         ptx! { mov.u32 COUNT, 5; mov.u32 *d, TOTAL; }
     }
 }
+
+#[test]
+fn a_pointer_to_a_variable_of_the_block_is_refused() {
+    let blocks: [fn() -> u32; 3] = [
+        || {
+            let (mut list, d) = ([1_u32, 2], &mut 0);
+            let p = list.as_mut_ptr();
+            unsafe {
+                ptx! { st.u32 [p + 4], 5; mov.u32 *d, list[1]; }
+            }
+            *d
+        },
+        || {
+            let (mut m, d) = (1_u32, &mut 0);
+            let p = &raw const m;
+            unsafe {
+                ptx! { mov.u32 m, 5; ld.u32 *d, [p]; }
+            }
+            *d + m
+        },
+        || {
+            let (mut m, mut d) = (1_u32, 0);
+            let p = &raw mut m;
+            unsafe {
+                ptx! { mov.u32 *p, 5; add.u32 d, d, m; }
+            }
+            d
+        },
+    ];
+    for block in blocks {
+        let message = *std::panic::catch_unwind(block).unwrap_err().downcast::<&str>().unwrap();
+        assert!(message.contains("reaches one of its variables through a pointer"), "{message}");
+    }
+}

@@ -28,8 +28,15 @@ pub struct Buffer {
 impl Editor {
     /// Starts the program that `RUST_ANALYZER` names, and waits until it has loaded the project.
     pub fn start(folder: &Path, settings: Value) -> Self {
-        let program = env::var_os("RUST_ANALYZER").expect("RUST_ANALYZER names the program; `make test-editor` sets it");
-        let mut server = Command::new(program).current_dir(folder).env("CARGO_TARGET_DIR", target_dir().with_file_name("editor")).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let program =
+            env::var_os("RUST_ANALYZER").expect("RUST_ANALYZER names the program; `make test-editor` sets it");
+        let mut server = Command::new(program)
+            .current_dir(folder)
+            .env("CARGO_TARGET_DIR", target_dir().with_file_name("editor"))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let replies = BufReader::new(server.stdout.take().unwrap());
         let mut editor = Self { server, replies, count: 0, published: Vec::new(), has_checked: false };
         let capabilities = json!({
@@ -38,7 +45,10 @@ impl Editor {
             "textDocument": {"diagnostic": {}},
             "window": {"workDoneProgress": true},
         });
-        editor.request("initialize", json!({"rootUri": uri(folder), "capabilities": capabilities, "initializationOptions": settings}));
+        editor.request(
+            "initialize",
+            json!({"rootUri": uri(folder), "capabilities": capabilities, "initializationOptions": settings}),
+        );
         editor.send(Notification::new("initialized".into(), json!({})));
         loop {
             if let Message::Notification(status) = editor.receive()
@@ -82,7 +92,8 @@ impl Editor {
     /// Asks about the place in `buffer` where `before` ends.
     pub fn ask(&mut self, method: &str, buffer: &Buffer, before: &str) -> Value {
         let start = &buffer.text[..buffer.text.find(before).unwrap() + before.len()];
-        let position = json!({"line": start.matches('\n').count(), "character": start.rsplit('\n').next().unwrap().len()});
+        let position =
+            json!({"line": start.matches('\n').count(), "character": start.rsplit('\n').next().unwrap().len()});
         let parameters = json!({"textDocument": {"uri": buffer.uri}, "position": position, "newName": "renamed"});
         self.request(&format!("textDocument/{method}"), parameters)
     }
@@ -112,7 +123,8 @@ impl Editor {
         match &message {
             Message::Request(request) => self.send(Response::new_ok(request.id.clone(), ())),
             Message::Notification(Notification { params, .. }) => {
-                self.has_checked |= params["token"].to_string().contains("flycheck") && params["value"]["kind"] == "end";
+                self.has_checked |=
+                    params["token"].to_string().contains("flycheck") && params["value"]["kind"] == "end";
                 if let Some(diagnostics) = params["diagnostics"].as_array().filter(|all| !all.is_empty()) {
                     self.published.clone_from(diagnostics);
                 }
@@ -134,6 +146,8 @@ fn uri(path: &Path) -> String {
 }
 
 fn errors(diagnostics: &[Value]) -> Vec<String> {
-    let describe = |error: &Value| format!("{}: {}", error["range"]["start"]["line"].as_u64().unwrap() + 1, error["message"].as_str().unwrap());
+    let describe = |error: &Value| {
+        format!("{}: {}", error["range"]["start"]["line"].as_u64().unwrap() + 1, error["message"].as_str().unwrap())
+    };
     diagnostics.iter().filter(|diagnostic| diagnostic["severity"] == 1).map(describe).collect()
 }

@@ -18,7 +18,10 @@ fn our_crates_have_no_errors_but_a_planted_one() {
     let mut search = Command::new("git");
     search.args(["grep", "--untracked", "-lE", macros, "--", "*.rs", ":!ui-tests/cases"]).current_dir(workspace());
     let files = String::from_utf8(search.output().unwrap().stdout).unwrap();
-    assert!(files.contains("examples/kernels/src/montgomery.rs") && files.contains("ptx-runtime/src/warp.rs"), "{files}");
+    assert!(
+        files.contains("examples/kernels/src/montgomery.rs") && files.contains("ptx-runtime/src/warp.rs"),
+        "{files}"
+    );
     let in_file = |file| editor.errors(&workspace().join(file)).into_iter().map(move |error| format!("{file}:{error}"));
     let errors: Vec<String> = files.lines().flat_map(in_file).collect();
     assert!(errors.is_empty(), "{} errors:\n{}", errors.len(), errors.join("\n"));
@@ -54,16 +57,25 @@ fn operands_and_mnemonics_answer_questions() {
     let buffer = editor.open(&path, SUM);
     assert_eq!(editor.errors(&path), [""; 0]);
 
-    for (before, shown) in [("pair.le", "left: u32"), ("left, ex", "extra: u32"), ("u32 tot", "total: u64"), ("mad.wi", "d: u64, a: u32")] {
+    for (before, shown) in
+        [("pair.le", "left: u32"), ("left, ex", "extra: u32"), ("u32 tot", "total: u64"), ("mad.wi", "d: u64, a: u32")]
+    {
         let hover = editor.ask("hover", &buffer, before)["contents"].to_string();
         assert!(hover.contains(shown) && !hover.contains("__ptx"), "{before}: {hover}");
     }
     let lines = |places: &Value| {
-        places.as_array().unwrap().iter().map(|place| place["range"]["start"]["line"].as_u64().unwrap() + 1).collect::<Vec<_>>()
+        places
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|place| place["range"]["start"]["line"].as_u64().unwrap() + 1)
+            .collect::<Vec<_>>()
     };
     assert_eq!(lines(&editor.ask("definition", &buffer, "left, ex")), [4]);
     assert_eq!(lines(&editor.ask("definition", &buffer, "pair.le")), [3]);
-    for (before, edited) in [("left, ex", &[4, 8, 9, 10][..]), ("Pair, ex", &[4, 8, 9, 10]), ("let tot", &[5, 9, 10, 10, 12])] {
+    for (before, edited) in
+        [("left, ex", &[4, 8, 9, 10][..]), ("Pair, ex", &[4, 8, 9, 10]), ("let tot", &[5, 9, 10, 10, 12])]
+    {
         let edits = editor.ask("rename", &buffer, before)["documentChanges"][0]["edits"].clone();
         let mut found = lines(&edits);
         found.sort_unstable();
@@ -71,11 +83,20 @@ fn operands_and_mnemonics_answer_questions() {
     }
     editor.close(buffer);
 
-    for (typed, offered) in [("add.u32 t, pair.", "right"), ("add.u32 t, pair.ri", "right"), ("add.u32 t, t, ex", "extra"), ("ld.u32 t, [ex", "extra")] {
+    for (typed, offered) in [
+        ("add.u32 t, pair.", "right"),
+        ("add.u32 t, extra.", "count_ones"),
+        ("add.u32 t, pair.ri", "right"),
+        ("add.u32 t, t, ex", "extra"),
+        ("ld.u32 t, [ex", "extra"),
+    ] {
         let line = if typed.contains('[') { format!("{typed}]") } else { typed.into() };
         let buffer = editor.open(&path, &SUM.replace("add.u32 t, pair.left, extra;", &line));
         let items = editor.ask("completion", &buffer, typed)["items"].clone();
-        assert!(items.as_array().is_some_and(|items| items.iter().any(|item| item["filterText"] == offered)), "{typed}: {items}");
+        assert!(
+            items.as_array().is_some_and(|items| items.iter().any(|item| item["filterText"] == offered)),
+            "{typed}: {items}"
+        );
         editor.close(buffer);
     }
 }
@@ -109,6 +130,9 @@ pub unsafe fn too_new() {
     let scratch = Scratch::new("editor-gpu", source);
     let mut editor = Editor::start(scratch.path(), gpu_settings());
     for errors in [editor.errors(&scratch.path().join("src/lib.rs")), editor.checked_errors(1)] {
-        assert!(matches!(&errors[..], [only] if only.starts_with("10:") && only.contains("this build is for sm_90a")), "{errors:?}");
+        assert!(
+            matches!(&errors[..], [only] if only.starts_with("10:") && only.contains("this build is for sm_90a")),
+            "{errors:?}"
+        );
     }
 }

@@ -85,6 +85,10 @@ host! {
         (0..bytes.len()).map(|at| bytes[at ^ (at / 128 % (row_bytes / 16) * 16)]).collect()
     }
 
+    pub fn doubled(matrix: &[Vec<i32>]) -> Matrix {
+        matrix.iter().map(|row| row.iter().map(|element| 2 * element).collect()).collect()
+    }
+
     /// A × Bᵀ + `addend`.
     pub fn product(a: &[Vec<i32>], b: &[Vec<i32>], addend: i32) -> Matrix {
         let dot = |a: &Vec<i32>, b: &Vec<i32>| a.iter().zip(b).map(|(a, b)| a * b).sum::<i32>() + addend;

@@ -43,6 +43,14 @@ kernel_case! {
     }
 }
 
+/// A user's own type.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Vertex {
+    position: [f32; 3],
+    colour: [u8; 4],
+}
+
 /// Room for one access of any width.
 pub type Slot = [u8; 16];
 
@@ -92,7 +100,7 @@ copies!(
     u8: "b8", u16: "b16", u32: "b32", u64: "b64", usize: "b64", u128: "v4.b32",
     i8: "b8", i16: "b16", i32: "b32", i64: "b64", isize: "b64", i128: "v4.b32",
     f16: "b16", bf16: "b16", f32: "b32", f64: "b64",
-    [u8; 4]: "b32", [f32; 2]: "b64", [f32; 4]: "v4.b32", [f64; 2]: "v4.b32", [[bf16; 2]; 4]: "v4.b32"
+    [u8; 4]: "b32", [f32; 2]: "b64", [f32; 4]: "v4.b32", [f64; 2]: "v4.b32", [[bf16; 2]; 4]: "v4.b32", Vertex: "v4.b32"
 );
 copies!(copy_in_l2, Load::L2 => "ld.cg", Store::L2 => "st.cg");
 copies!(copy_streaming, Load::Streaming => "ld.cs", Store::Streaming => "st.cs");

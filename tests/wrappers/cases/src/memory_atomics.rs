@@ -1,5 +1,7 @@
-use ptx_runtime::memory::{self, Atomic, Scope};
-use ptx_runtime::{SharedPtr, kernel, shared, thread};
+#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+use ptx_runtime::bf16;
+use ptx_runtime::memory::{self, Plain, Scope};
+use ptx_runtime::{SharedPtr, f16, kernel, shared, thread};
 
 #[inline(always)]
 fn own_cell() -> SharedPtr<u64> {
@@ -8,7 +10,7 @@ fn own_cell() -> SharedPtr<u64> {
 
 /// Runs an atomic on a cell that holds `start`, in each kind of place. Gives its result, and the cell afterwards.
 #[inline(always)]
-unsafe fn everywhere<T: Atomic, R>(
+unsafe fn everywhere<T: Plain, R>(
     start: T,
     on_shared: impl Fn(SharedPtr<T>, Scope) -> R,
     on_pointer: impl Fn(*mut T, Scope) -> R,
@@ -77,6 +79,44 @@ case!(
         |at, scope| memory::atomic_add::<T, *mut T>(at, x as T, scope),
     ) => [(old as T, old as T + x as T); 5];
     f32: "atom.add.f32", f64: "atom.add.f64"
+);
+
+/// An `f32` holds the sum of two halves closely enough that rounding it again gives the nearest half.
+macro_rules! add_halves {
+    ($one:ident, $two:ident, $half:ident, $instruction:literal) => {
+        case!(
+            $one,
+            |old: $half, x: $half| everywhere(
+                old,
+                |at, scope| memory::atomic_add::<$half, SharedPtr<$half>>(at, x, scope),
+                |at, scope| memory::atomic_add::<$half, *mut $half>(at, x, scope),
+            ) => [(old, old + x); 5];
+            $instruction
+        );
+        case!(
+            $two,
+            |old: [$half; 2], x: [$half; 2]| everywhere(
+                old,
+                |at, scope| memory::atomic_add::<[$half; 2], SharedPtr<_>>(at, x, scope),
+                |at, scope| memory::atomic_add::<[$half; 2], *mut _>(at, x, scope),
+            ) => [(old, [old[0] + x[0], old[1] + x[1]]); 5];
+            concat!($instruction, "x2")
+        );
+    };
+}
+
+add_halves!(atomic_add_f16, atomic_add_f16x2, f16, "atom.add.noftz.f16");
+#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+add_halves!(atomic_add_bf16, atomic_add_bf16x2, bf16, "atom.add.noftz.bf16");
+
+case!(
+    atomic_swap_pair,
+    |old: [u32; 2], x: [u32; 2]| everywhere(
+        old,
+        |at, scope| memory::atomic_swap::<[u32; 2], SharedPtr<_>>(at, x, scope),
+        |at, scope| memory::atomic_swap::<[u32; 2], *mut _>(at, x, scope),
+    ) => [(old, x); 5];
+    "atom.exch.b64"
 );
 case!(
     atomic_increment,

@@ -95,35 +95,39 @@ kernel_case! {
 }
 
 macro_rules! multiply {
-    ($($kernel:ident, $sm:literal: $type:ident => $sum:ident, $instruction:literal;)*) => {$(
+    ($($kernel:ident, $sm:literal: $type:ident in $register:ty => $sum:ident, $instruction:literal;)*) => {$(
         #[cfg(any(ptx_sm = $sm, not(ptx_sm = "75")))]
         #[kernel]
         pub unsafe fn $kernel(a: *const u8, b: *const u8, sums: *mut [$sum; 4]) {
             let sums = sums.wrapping_add(warp::lane_id() as usize);
-            unsafe { *sums = mma::mma::<$type>(fragment(a, 8, 2), fragment(b, 8, 1), *sums) };
+            unsafe {
+                let (a, b): ([u32; 4], [u32; 2]) = (fragment(a, 8, 2), fragment(b, 8, 1));
+                let (typed_a, typed_b): ([$register; 4], [$register; 2]) = (bytemuck::cast(a), bytemuck::cast(b));
+                *sums = mma::mma::<$type>(a, typed_b, mma::mma::<$type>(typed_a, b, *sums));
+            }
         }
 
         kernel_case! {
-            $kernel gpu_only covers { concat!("mma::mma<", stringify!($type), ">") => $instruction }
+            $kernel gpu_only covers { stringify!(mma::mma<$type, u32>() mma::mma<$register, $type>()) => $instruction }
             |device| {
                 let [a, b] = [16, 8].map(|rows| random::<$type>(rows, 32 / size_of::<$type>(), rows as u64));
                 let [a_bytes, b_bytes] = [&a, &b].map(|matrix| device.buffer(&bytes::<$type>(matrix)));
                 let sums = device.buffer(&[$sum::from(100_u8); 128]);
                 launch!(device, $kernel[1, 32](a_bytes.ptr(), b_bytes.ptr(), sums.ptr().cast()));
-                assert_eq!(from_accumulators(&sums.read(), 16), product(&a, &b, 100));
+                assert_eq!(from_accumulators(&sums.read(), 16), product(&doubled(&a), &b, 100));
             }
         }
     )*};
 }
 
 multiply! {
-    mma_of_f16, "80": f16 => f32, "mma.m16n8k16.f16";
-    mma_of_bf16, "80": bf16 => f32, "mma.m16n8k16.bf16";
-    mma_of_tf32, "80": f32 => f32, "mma.m16n8k8.tf32";
-    mma_of_i8, "80": i8 => i32, "mma.m16n8k32.s8";
-    mma_of_u8, "80": u8 => i32, "mma.m16n8k32.u8";
-    mma_of_e4m3, "89": E4m3 => f32, "mma.m16n8k32.e4m3";
-    mma_of_e5m2, "89": E5m2 => f32, "mma.m16n8k32.e5m2";
+    mma_of_f16, "80": f16 in [f16; 2] => f32, "mma.m16n8k16.f16";
+    mma_of_bf16, "80": bf16 in [bf16; 2] => f32, "mma.m16n8k16.bf16";
+    mma_of_tf32, "80": f32 in f32 => f32, "mma.m16n8k8.tf32";
+    mma_of_i8, "80": i8 in [i8; 4] => i32, "mma.m16n8k32.s8";
+    mma_of_u8, "80": u8 in [u8; 4] => i32, "mma.m16n8k32.u8";
+    mma_of_e4m3, "89": E4m3 in u32 => f32, "mma.m16n8k32.e4m3";
+    mma_of_e5m2, "89": E5m2 in u32 => f32, "mma.m16n8k32.e5m2";
 }
 
 #[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]

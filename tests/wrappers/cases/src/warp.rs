@@ -1,6 +1,6 @@
 use ptx_runtime::{bf16, f16, kernel, shared, warp};
 
-use crate::harness::{Thread, Uniform, Value};
+use crate::harness::{Particle, Thread, Uniform, Value};
 
 /// A value that differs from lane to lane in every byte.
 #[inline(always)]
@@ -46,7 +46,7 @@ macro_rules! shuffle {
             };
             u8: $instruction, u16: $instruction, u32: $instruction, u64: $instruction, u128: $instruction,
             i8: $instruction, i16: $instruction, i32: $instruction, i64: $instruction, i128: $instruction,
-            f16: $instruction, bf16: $instruction, f32: $instruction, f64: $instruction
+            f16: $instruction, bf16: $instruction, f32: $instruction, f64: $instruction, Particle: $instruction
         );
     };
 }
@@ -111,7 +111,7 @@ macro_rules! reduce {
             |thread: Thread, split: Uniform<u32>, seed: Uniform<u64>| {
                 warp::warp_reduce::<T>(side(split.0, thread.0), of_lane(seed.0, thread.0 % 32), warp::WarpReductionOp::$op)
             } => lanes(side(split.0, thread.0)).map(|lane| of_lane::<T>(seed.0, lane)).reduce($combine).unwrap();
-            u32: $unsigned, i32: $signed
+            u32: $unsigned, i32: $signed, u64: "shfl.sync.bfly", i64: "shfl.sync.bfly"
         );
     )*};
 }
@@ -123,6 +123,47 @@ reduce! {
     warp_reduce_and: And, |a, b| a & b, "redux.sync.and", "redux.sync.and";
     warp_reduce_or: Or, |a, b| a | b, "redux.sync.or", "redux.sync.or";
     warp_reduce_xor: Xor, |a, b| a ^ b, "redux.sync.xor", "redux.sync.xor";
+}
+
+/// Small whole numbers, whose sum is exact in any order.
+#[inline(always)]
+fn whole<T: From<i16>>(seed: u64, lane: u32) -> T {
+    of_lane::<i16>(seed, lane).into()
+}
+
+macro_rules! reduce_floats {
+    ($($name:ident: $op:ident, $combine:expr;)*) => {$(
+        #[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+        case!(
+            $name,
+            |thread: Thread, split: Uniform<u32>, seed: Uniform<u64>| {
+                warp::warp_reduce::<T>(side(split.0, thread.0), whole(seed.0, thread.0 % 32), warp::WarpReductionOp::$op)
+            } => lanes(side(split.0, thread.0)).map(|lane| whole::<T>(seed.0, lane)).reduce($combine).unwrap();
+            f32: "shfl.sync.bfly", f64: "shfl.sync.bfly"
+        );
+    )*};
+}
+
+reduce_floats! {
+    warp_reduce_add: Add, |a, b| a + b;
+    warp_reduce_min: Min, T::min;
+    warp_reduce_max: Max, T::max;
+}
+
+#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+#[kernel]
+pub unsafe fn sum_in_part_of_a_warp(out: *mut f32) {
+    let lane = warp::lane_id();
+    unsafe { *out.add(lane as usize) = warp::warp_reduce(u32::MAX, lane as f32, warp::WarpReductionOp::Add) };
+}
+
+kernel_case! {
+    sum_in_part_of_a_warp covers { "warp::warp_reduce<f32>" => "vote.sync.ballot shfl.sync.idx" }
+    |device| {
+        let out = device.buffer(&[0.0_f32; 20]);
+        launch!(device, sum_in_part_of_a_warp[1, 20](out.ptr()));
+        assert_eq!(out.read(), [190.0; 20]);
+    }
 }
 
 #[kernel]

@@ -1,4 +1,4 @@
-use ptx_runtime::mma::{E4m3, E5m2};
+use ptx_runtime::mma::{E4m3, E5m2, Register};
 use ptx_runtime::wgmma::{self, Accumulators, Descriptor, Swizzle};
 use ptx_runtime::{SharedPtr, bf16, dynamic_shared, f16, kernel, thread, unroll};
 
@@ -13,9 +13,13 @@ const A_BYTES: usize = 64 * 128;
 
 /// Multiplies rows of 128 bytes: first over the old sums with A in shared memory, then onto them with A in registers.
 #[inline(always)]
-unsafe fn twice<T: Copy, S: Copy, const LEN: usize>([a, b]: [Descriptor<T>; 2], a_rows: *const u8, sums: *mut [S; LEN])
-where
+unsafe fn twice<T: Copy, R: Register<T>, S: Copy, const LEN: usize>(
+    [a, b]: [Descriptor<T>; 2],
+    a_rows: *const u8,
+    sums: *mut [S; LEN],
+) where
     [S; LEN]: Accumulators<T> + wgmma::Registers,
+    [R; 4]: wgmma::Registers,
 {
     let (slice, out) = (32 / size_of::<T>(), sums.wrapping_add(thread::thread_idx_x() as usize));
     unsafe {
@@ -26,7 +30,7 @@ where
             |k| wgmma::mma_async(&mut sums, a.add(k * slice), b.add(k * slice), k > 0),
         );
         for k in 0..4 {
-            let mut a = fragment(a_rows.add(32 * k), 32, 2);
+            let mut a: [R; 4] = bytemuck::cast(fragment::<4>(a_rows.add(32 * k), 32, 2));
             wgmma::fence(&mut a);
             wgmma::mma_async_registers(&mut sums, &a, b.add(k * slice), true);
             wgmma::commit();
@@ -37,16 +41,16 @@ where
 }
 
 macro_rules! multiply {
-    ($($kernel:ident: $type:ident => $sum:ident, $k:literal, $name:literal;)*) => {$(
+    ($($kernel:ident: $type:ident in $register:ty => $sum:ident, $k:literal, $name:literal;)*) => {$(
         #[kernel(max_threads = 128)]
         pub unsafe fn $kernel(tiles: *const u8, a_rows: *const u8, n64: *mut $sum, n128: *mut $sum, n256: *mut $sum) {
             let a = dynamic_shared::<Tiles>().cast::<$type>();
             let both = [Descriptor::swizzled(a, Swizzle::Bytes128), Descriptor::swizzled(a.byte_add(A_BYTES), Swizzle::Bytes128)];
             unsafe {
                 stage(a, tiles, 5 * A_BYTES);
-                twice::<_, $sum, 32>(both, a_rows, n64.cast());
-                twice::<_, $sum, 64>(both, a_rows, n128.cast());
-                twice::<_, $sum, 128>(both, a_rows, n256.cast());
+                twice::<_, $register, $sum, 32>(both, a_rows, n64.cast());
+                twice::<_, u32, $sum, 64>(both, a_rows, n128.cast());
+                twice::<_, u32, $sum, 128>(both, a_rows, n256.cast());
             }
         }
 
@@ -55,6 +59,7 @@ macro_rules! multiply {
                 multiply!(@claim $type, $sum, 32) => concat!("wgmma.mma_async.m64n64k", $k, ".", $name),
                 multiply!(@claim $type, $sum, 64) => concat!("wgmma.mma_async.m64n128k", $k, ".", $name),
                 multiply!(@claim $type, $sum, 128) => concat!("wgmma.mma_async.m64n256k", $k, ".", $name),
+                stringify!(wgmma::mma_async_registers<u32, $register, $type>()) => "wgmma.mma_async",
                 "wgmma::fence<[_; 4]>" => "wgmma.fence",
                 "wgmma::commit" => "wgmma.commit_group",
                 "wgmma::wait<[_; 32]>" => "wgmma.wait_group",
@@ -67,9 +72,8 @@ macro_rules! multiply {
                 let [n64, n128, n256] = sums.each_ref().map(|sums| sums.ptr());
                 let a_rows = device.buffer(&a_rows);
                 launch!(device, $kernel[1, 128, 5 * A_BYTES as u32](tiles.ptr(), a_rows.ptr(), n64, n128, n256));
-                let doubled: Matrix = a.iter().map(|row| row.iter().map(|element| 2 * element).collect()).collect();
                 for (n, sums) in [64, 128, 256].into_iter().zip(sums) {
-                    assert!(from_accumulators(&sums.read(), 64) == product(&doubled, &b[..n], 0), "n = {n}");
+                    assert!(from_accumulators(&sums.read(), 64) == product(&doubled(&a), &b[..n], 0), "n = {n}");
                 }
             }
         }
@@ -80,13 +84,13 @@ macro_rules! multiply {
 }
 
 multiply! {
-    wgmma_of_f16: f16 => f32, 16, "f16";
-    wgmma_of_bf16: bf16 => f32, 16, "bf16";
-    wgmma_of_tf32: f32 => f32, 8, "tf32";
-    wgmma_of_e4m3: E4m3 => f32, 32, "e4m3";
-    wgmma_of_e5m2: E5m2 => f32, 32, "e5m2";
-    wgmma_of_i8: i8 => i32, 32, "s8";
-    wgmma_of_u8: u8 => i32, 32, "u8";
+    wgmma_of_f16: f16 in [f16; 2] => f32, 16, "f16";
+    wgmma_of_bf16: bf16 in [bf16; 2] => f32, 16, "bf16";
+    wgmma_of_tf32: f32 in f32 => f32, 8, "tf32";
+    wgmma_of_e4m3: E4m3 in u32 => f32, 32, "e4m3";
+    wgmma_of_e5m2: E5m2 in u32 => f32, 32, "e5m2";
+    wgmma_of_i8: i8 in [i8; 4] => i32, 32, "s8";
+    wgmma_of_u8: u8 in [u8; 4] => i32, 32, "u8";
 }
 
 /// The room for one matrix of 64 × 16 in any of the layouts.
@@ -103,7 +107,7 @@ pub unsafe fn wgmma_layouts(tiles: *const u8, a_rows: *const u8, out: *mut [f32;
     let mut sums = [[0.0; 32]; 5];
     unsafe {
         stage(slot(0), tiles, 8 * SLOT);
-        let a = fragment(a_rows, 8, 2);
+        let a = fragment::<4>(a_rows, 8, 2);
         wgmma::fence(&mut sums);
         wgmma::mma_async(&mut sums[0], in_blocks(0), in_blocks(1), true);
         wgmma::mma_async(&mut sums[1], swizzled(2, Swizzle::Bytes32), swizzled(5, Swizzle::Bytes64), true);
@@ -146,5 +150,44 @@ kernel_case! {
         for (way, sums) in out.read().chunks(64 * 64).enumerate() {
             assert!(from_accumulators(sums, 64) == product(&a, &b, 0), "way {way}");
         }
+    }
+}
+
+/// The rows along k of the matrices below, which makes two products.
+const DEPTH: usize = 32;
+
+/// A × B, where A has 64 columns in two panels of 64 bytes, and B has 256 in four of 128 bytes.
+#[kernel(max_threads = 128)]
+pub unsafe fn wgmma_panels(tiles: *const u8, out: *mut [f32; 128]) {
+    let start = dynamic_shared::<Tiles>().cast::<bf16>();
+    let a = Descriptor::swizzled(start, Swizzle::Bytes64).transposed_panels(DEPTH as u32);
+    let b = Descriptor::swizzled(start.add(DEPTH * 64), Swizzle::Bytes128).transposed_panels(DEPTH as u32);
+    let mut sums = [0.0; 128];
+    unsafe {
+        stage(start, tiles, DEPTH * (64 + 256) * 2);
+        wgmma::fence(&mut sums);
+        unroll::<{ DEPTH / 16 }>(
+            #[inline(always)]
+            |k| wgmma::mma_async(&mut sums, a.add(16 * k * 32), b.add(16 * k * 64), true),
+        );
+        wgmma::commit();
+        wgmma::wait::<0>(&mut sums);
+        let out = out.add(thread::thread_idx_x() as usize);
+        unroll::<128>(|i| (*out)[i] = sums[i]);
+    }
+}
+
+kernel_case! {
+    wgmma_panels gpu_only covers { "wgmma::Descriptor::transposed_panels" => "wgmma.mma_async.m64n256k16" }
+    |device| {
+        let in_panels = |matrix: &Matrix, columns: usize| {
+            let rows = matrix.chunks(columns).flat_map(|panel| (0..DEPTH).map(move |k| panel.iter().map(|row| row[k]).collect()));
+            swizzled(&bytes::<bf16>(&rows.collect::<Matrix>()), 2 * columns)
+        };
+        let [a, b] = [64, 256].map(|rows| random::<bf16>(rows, DEPTH, rows as u64));
+        let tiles = [in_panels(&a, 32), in_panels(&b, 64)].concat();
+        let (buffer, out) = (device.buffer(&tiles), device.buffer(&vec![0.0_f32; 64 * 256]));
+        launch!(device, wgmma_panels[1, 128, tiles.len() as u32](buffer.ptr(), out.ptr().cast()));
+        assert!(from_accumulators(&out.read(), 64) == product(&a, &b, 0));
     }
 }

@@ -41,7 +41,7 @@ fn gaps(wrapper: &Wrapper, claims: &[&Claim]) -> Vec<String> {
 fn every_wrapper_has_a_case() {
     // rustdoc's format is unstable, and a change to it must not make this test pass for want of wrappers.
     let known = WRAPPERS.iter().find(|wrapper| wrapper.paths == ["warp::warp_reduce"]).expect("rustdoc lists it");
-    assert_eq!(known.instances.len(), 2, "rustdoc lists its types");
+    assert_eq!(known.instances.len(), 6, "rustdoc lists its types");
 
     let claims: Vec<_> = cases().into_iter().flat_map(|case| case.claims).collect();
     let filter = env::var("CASES").unwrap_or_default();

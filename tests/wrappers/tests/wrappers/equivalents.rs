@@ -14,3 +14,13 @@ fn every_wrapper_on_the_page_exists() {
     let unknown: Vec<_> = paths.into_iter().filter(|path| !exists(path)).collect();
     assert!(unknown.is_empty(), "{unknown:#?}");
 }
+
+#[test]
+fn what_orders_across_a_cluster_maps_to_wrappers_that_do() {
+    let rows: Vec<_> =
+        PAGE.lines().filter(|row| row.starts_with('|') && row.contains("with `scope_cluster`")).collect();
+    assert!(
+        matches!(rows[..], [arrive, wait] if arrive.contains("::arrive_remote_release`") && wait.contains("::wait_cluster`"))
+    );
+    assert!(!PAGE.lines().any(|row| row.starts_with('|') && row.contains("::arrive_remote`")));
+}

@@ -8,6 +8,8 @@ mod public_api;
 
 use std::panic::catch_unwind;
 
+use ptx_runtime::wgmma::{self, Descriptor, Swizzle};
+use ptx_runtime::{SharedPtr, bf16};
 use ptx_wrapper_cases::harness::{Cpu, cases};
 
 #[test]
@@ -20,4 +22,11 @@ fn results_on_the_cpu_model() {
     });
     let failed: Vec<_> = failed.map(|case| case.path()).collect();
     assert!(failed.is_empty(), "these cases fail: {failed:#?}");
+}
+
+#[test]
+#[should_panic(expected = "give its panels' rows to `transposed_panels`")]
+fn a_transposed_tile_that_is_too_narrow_is_refused() {
+    let tile = Descriptor::swizzled(SharedPtr::<bf16>::from_addr(1024), Swizzle::Bytes128);
+    unsafe { wgmma::mma_async(&mut [0.0; 64], tile, tile.transposed(), false) };
 }

@@ -4,7 +4,7 @@
 mod macros;
 mod value;
 
-pub use value::{Thread, Uniform, Value};
+pub use value::{Particle, Thread, Uniform, Value};
 
 host! {
     mod case;

@@ -46,6 +46,15 @@ pub struct Thread(pub u32);
 #[derive(Clone, Copy, Debug)]
 pub struct Uniform<T>(pub T);
 
+/// A user's own type, whose size is no multiple of a register's.
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Particle {
+    position: [i16; 3],
+    mass: u16,
+    tags: [u8; 2],
+}
+
 /// Implements [`Value`] for types that are another in disguise.
 macro_rules! by_way_of {
     ($($(#[$generic:ident])? $type:ty as $inner:ty: $wrap:expr, $unwrap:expr $(, $is_nan:ident)?;)*) => {$(
@@ -87,6 +96,7 @@ by_way_of! {
     f32 as u32: f32::from_bits, f32::to_bits, is_nan;
     f64 as u64: f64::from_bits, f64::to_bits, is_nan;
     Option<u32> as (bool, u32): |(some, x): (bool, u32)| some.then_some(x), |x: Self| (x.is_some(), x.unwrap_or(0));
+    Particle as [u16; 5]: bytemuck::cast, bytemuck::cast;
     Thread as u32: Thread, |thread: Self| thread.0;
     #[T] Uniform<T> as T: Uniform, |uniform: Self| uniform.0;
 }
