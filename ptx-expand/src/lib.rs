@@ -26,7 +26,7 @@ use std::rc::Rc;
 pub use block::Block;
 use editor::Notes;
 pub use error::Error;
-pub use items::{kernel, kernels};
+pub use items::{constant, kernel, kernels, print};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use ptx_isa::Target;
 pub use rust_types::{RustSlot, slots};

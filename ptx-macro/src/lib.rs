@@ -50,3 +50,21 @@ pub fn kernels(items: TokenStream) -> TokenStream {
 pub fn slots(_: TokenStream) -> TokenStream {
     ptx_expand::slots().into()
 }
+
+#[allow(missing_docs, reason = "ptx-runtime documents it")]
+#[proc_macro_attribute]
+pub fn constant_on_gpu(options: TokenStream, item: TokenStream) -> TokenStream {
+    ptx_expand::constant(options.into(), item.into(), gpu()).into()
+}
+
+#[allow(missing_docs, reason = "ptx-runtime documents it")]
+#[proc_macro_attribute]
+pub fn constant_on_cpu(options: TokenStream, item: TokenStream) -> TokenStream {
+    ptx_expand::constant(options.into(), item.into(), Machine::Cpu).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn print_on_gpu(input: TokenStream) -> TokenStream {
+    ptx_expand::print(input.into()).into()
+}
