@@ -6,6 +6,7 @@ mod explain;
 mod port;
 mod sass;
 mod shell;
+mod text;
 
 use std::process::ExitCode;
 

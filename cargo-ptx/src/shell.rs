@@ -21,6 +21,11 @@ pub fn read(file: &Path) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// What messages call a file that [`read`] takes.
+pub fn name(file: &Path) -> String {
+    if file.as_os_str() == "-" { "<stdin>".into() } else { file.display().to_string().replace(char::is_control, " ") }
+}
+
 /// Standard output. Write to it with `writeln!(…)?`, since `println!` panics on a closed pipe.
 pub fn stdout() -> impl Write {
     anstream::stdout().lock()

@@ -253,6 +253,8 @@ fn rustc_and_ptxas_take_what_it_prints() {
         asm("add.f16x2 %0, %1, %2;" : "=r"(*(uint32_t *)&pair) : "r"(reinterpret_cast<uint32_t &>(pair)), "r"(0));
         asm("ld.shared.v2.u32 {%0, %1}, [%2];"
             : "=r"(((uint32_t *)&wide)[0]), "=r"(((uint32_t *)&wide)[1]) : "l"(__cvta_generic_to_shared(tile)));
+        asm("ld.shared.u32 %0, [%1];" : "=r"(b) : "r"(__cvta_generic_to_shared((int *)tile + i)));
+        asm("red.global.add.u32 [%0], %1;" :: "l"((uint64_t)p + 4), "r"((uint8_t)b << 8));
         asm("st.global.v4.b32 [%0], {%1, %2, %3, %4};"
             :: "l"((char *)p + sizeof(uint4_t)), "r"(a[1] + b), "f"(1.f), "r"(pair), "r"(uint32_t(wide >> 3)));"#;
     let (ported, _) = run(0, &[], source.as_bytes());
@@ -280,4 +282,105 @@ fn a_load_that_loses_its_volatility_gets_a_note() {
     };
     assert!(has_note("volatile", "ld.u32"));
     assert!(!has_note("", "ld.u32") && !has_note("volatile", "ld.volatile.u32"));
+}
+
+fn notes(source: &str) -> Vec<String> {
+    run(0, &[], source.as_bytes())
+        .0
+        .lines()
+        .filter_map(|line| line.strip_prefix("// note: "))
+        .map(String::from)
+        .collect()
+}
+
+#[test]
+fn a_pointer_steps_by_elements_and_an_integer_by_bytes() {
+    for (c, rust) in [
+        ("(uint64_t)p + 4", "(p as u64 + 4)"),
+        ("4 + (size_t)p - n", "(4 + p as usize - n)"),
+        ("(int *)((uintptr_t)p + 4)", "(p as usize + 4)"),
+        ("(uint64_t)(p + 4)", "p.add(4) as u64"),
+        ("(int *)((uint64_t)p + 4) + 1", "((p as u64 + 4) as *const i32).add(1)"),
+        ("4 + p", "p.add(4)"),
+        ("i + (char *)p", "(p as *const i8).add(i)"),
+        ("odd ? p + 1 : p", "(if odd { p.add(1) } else { p })"),
+    ] {
+        let source = format!(r#"asm("ld.global.u32 %0, [%1];" : "=r"(d) : "l"({c}));"#);
+        ports(&source, &format!("unsafe {{ ptx! {{ ld.global.u32 d, [{rust}]; }} }}"));
+    }
+    for (c, rust) in [
+        ("(tile + lane)", "SharedPtr::addr(tile.add(lane))"),
+        ("(&tile[lane])", "SharedPtr::addr(tile.add(lane))"),
+        ("((char *)tile + 4)", "SharedPtr::addr(tile.cast::<i8>().add(4))"),
+        ("(tile) + 4", "(SharedPtr::addr(tile) + 4)"),
+    ] {
+        let source = format!(r#"asm("ld.shared.u32 %0, [%1];" : "=r"(d) : "r"(__cvta_generic_to_shared{c}));"#);
+        ports(&source, &format!("unsafe {{ ptx! {{ ld.shared.u32 d, [{rust}]; }} }}"));
+        assert_eq!(notes(&source).concat().contains("write `at`"), rust.contains(".add("), "{c}");
+    }
+}
+
+#[test]
+fn narrow_integers_are_widened_or_get_a_note() {
+    let add = |c: &str| format!("asm(\"add.u32 %0, %1, 1;\" : \"=r\"(d)\n: \"r\"({c}));");
+    for (c, rust) in [
+        ("(uint8_t)a << 8", "((a as u8 as i32) << 8) as u32"),
+        ("(short)a * (uint8_t)b", "(a as i16 as i32 * b as u8 as i32) as u32"),
+        ("~(uint16_t)a", "(!(a as u16 as i32)) as u32"),
+        ("(int8_t)a + 1u", "(a as i8 as u32 + 1u32)"),
+    ] {
+        ports(&add(c), &format!("ptx! {{ add.u32 d, {rust}, 1; }}"));
+        assert_eq!(notes(&add(c)), [""; 0], "{c}");
+    }
+    for c in ["a + b", "(uint32_t)(a << 8)", "~a", "(a * b) >> 8", "a - 1 < b", "f(-a)"] {
+        assert_has(&notes(&add(c)).concat(), &[&format!("line 2: in `{c}`, C widens a `char` or a `short`")]);
+    }
+    for c in ["a", "a & b", "a >> 4", "(unsigned)a << 8", "v[i + 1]", "threadIdx.x * 4", "1 << 4"] {
+        assert_eq!(notes(&add(c)), [""; 0], "{c}");
+    }
+}
+
+#[test]
+fn a_carry_that_nothing_reads_gets_a_note() {
+    let (set, read) = (r#"asm("add.cc.u32 %0, %0, 1;" : "+r"(a));"#, r#"asm("addc.u32 %0, 0, 0;" : "=r"(c));"#);
+    let goes_on = r#"asm("madc.hi.cc.u32 %0, %0, 3, 1;" : "+r"(b));"#;
+    assert_has(
+        &notes(&format!("void f() {{\n{set} }}")).concat(),
+        &["line 2: the carry out of `add.cc.u32`", "add_carry"],
+    );
+    assert_has(&notes(&format!("{set}\n{goes_on}")).concat(), &["line 2: the carry out of `madc.hi.cc.u32`"]);
+    assert_eq!(notes(&format!("{set} {goes_on} {read}")), [""; 0]);
+}
+
+#[test]
+fn long_chains_are_one_block_and_deep_nests_are_refused() {
+    let chain = |links| {
+        let link = |index| format!("asm(\"addc.cc.u32 %0, %0, 0;\" : \"+r\"(a{index}));\n");
+        format!("asm(\"add.cc.u32 %0, %0, 1;\" : \"+r\"(a));\n{}", (0..links).map(link).collect::<String>())
+    };
+    assert_has(&run(0, &[], chain(1000).as_bytes()).0, &["1001 statements that must be one block"]);
+    reports(&chain(4096), "1: more than 4096 statements must be one block");
+
+    let (open, close) = ("{".repeat(20_000), "}".repeat(20_000));
+    reports(&format!("asm(\"{open} trap; {close}\");"), "1: brackets nest more than 64 deep");
+    reports(&format!("asm(\"mov.b32 %0, {open}1{close};\" : \"=r\"(d));"), "1: brackets nest more than 64 deep");
+    let (opening, closing) = ("asm(\"{\");\n".repeat(100), "asm(\"}\");\n".repeat(100));
+    reports(&format!("{opening}{closing}"), "65: brackets nest more than 64 deep");
+    ports(&format!("void f() {open} asm(\"trap;\"); {close}"), "ptx! { trap; }");
+}
+
+#[test]
+fn continued_lines_are_joined_anywhere() {
+    let source =
+        "#define F(x) as\\ \nm(\"not.b\\\t\n32 %0, %0;\" \\  \n : \"+r\"(lo\\\nng_name))\n// \\ \nasm(\"exit;\");";
+    ports(source, "ptx! { not.b32 long_name, long_name; }");
+    reports("asm(\"trap; \\ \n mul.wdie.u32 %0, 1, 2;\" : \"=l\"(x));", "2: `mul` has no modifier `.wdie`");
+}
+
+#[test]
+fn no_statement_is_passed_over_in_silence() {
+    reports("#define ASM asm volatile\nASM(\"trap;\");", "1: no `(` follows this `asm`");
+    reports("\nasm QUALIFIER (\"trap;\");", "2: no `(` follows this `asm`");
+    let no_mark: Vec<u8> = MAD.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_has(&run(1, &[], &no_mark).1, &["is not text; save it as UTF-8"]);
 }

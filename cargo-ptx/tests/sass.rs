@@ -12,7 +12,8 @@ use support::{SEVEN, assert_has, cargo_ptx, cargo_ptx_in, exits, raw_crate};
 fn sass(input: impl AsRef<[u8]>, arguments: &[&str]) -> String {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, input).unwrap();
-    let (stdout, _) = exits(0, cargo_ptx(&["sass"]).arg(file.path()).args(arguments));
+    let (stdout, stderr) = exits(0, cargo_ptx(&["sass"]).arg(file.path()).args(arguments));
+    assert_eq!(stderr, "");
     stdout.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ") + "\n").collect()
 }
 
@@ -91,7 +92,7 @@ fn what_is_unknown_gets_no_guess() {
     assert_eq!(formula("IADD9 R0, R1, R2;"), "(IADD9 is not in the glossary)");
     assert_eq!(formula("IADD3 R0, R1, R2, R3, R4, R5;"), "adds three integers");
     let explained = sass("IADD3.RS R0, R1, R2, R3;", &["--explain"]);
-    assert_has(&explained, &["// adds three integers\n", "\n.RS (not in the glossary)\n"]);
+    assert_has(&explained, &["// adds three integers (leaving out .RS)\n", "\n.RS (not in the glossary)\n"]);
     assert!(!explained.contains("receives"), "{explained}");
 }
 
@@ -101,7 +102,7 @@ fn formulas_by_input(body: &str) -> String {
     let (mut names, mut formulas) = (std::collections::HashMap::new(), String::new());
     for (targets, sources) in explained.lines().filter_map(|line| line.split_once("// ")?.1.split_once(" = ")) {
         if let Some(address) = sources.strip_prefix("memory[") {
-            let offset = address.trim_end_matches(']').split_once("+0x").map_or("0", |(_, offset)| offset);
+            let offset = address.split_once(']').unwrap().0.split_once("+0x").map_or("0", |(_, offset)| offset);
             let inputs = [("0", "a"), ("4", "b"), ("8", "c"), ("10", "A1 A0"), ("18", "B1 B0"), ("20", "C1 C0")];
             let loaded = inputs.iter().find(|input| input.0 == offset).unwrap().1;
             names.extend(targets.split(':').zip(loaded.split(' ')));
@@ -190,7 +191,10 @@ fn old_listings_are_read() {
          0010 @!P0 EXIT\n\n\
          maxwell (sm_52): 3 instructions\n0008 IADD R2.CC, R0, R4\n0010 LDG.E R0, [R2]\n0018 DEPBAR {0,1}\n\n"
     );
-    assert_has(&sass(listing, &["--explain"]), &["// P0 = (R0 < 0x4, unsigned)\n", "// R2 = R0 + R4\n", "\n.CC the"]);
+    assert_has(
+        &sass(listing, &["--explain"]),
+        &["// P0 = (R0 < 0x4, unsigned)\n", "// R2 = R0 + R4; sets the carry flag\n", "\n.CC the"],
+    );
 }
 
 #[test]
@@ -223,4 +227,102 @@ fn blocks_and_wrappers_are_shown_under_their_own_lines() {
     assert_has(&listing, &["256 bytes of shared memory"]);
     assert_eq!(heading("POPC"), "src/lib.rs:8  ptx! { popc.b32 *p, word; }");
     assert_has(heading("BAR"), &["ptx-runtime/src/", "bar"]);
+}
+
+#[test]
+fn files_are_read_as_people_save_them() {
+    for text in ["\tFunction : k\n/*0000*/ MOV R0, RZ;\n/*0010*/ EXIT;\n", &module("sm_80", "popc.b32 %d, %a;")] {
+        let units = || "\u{feff}".encode_utf16().chain(text.encode_utf16());
+        let utf16 = [u16::to_le_bytes, u16::to_be_bytes].map(|bytes| units().flat_map(bytes).collect::<Vec<u8>>());
+        let line_ends = ["\r", "\r\n"].map(|end| text.replace('\n', end).into_bytes());
+        let expected = sass(text, &[]);
+        assert_has(&expected, &["EXIT"]);
+        utf16.iter().chain(&line_ends).for_each(|bytes| assert_eq!(sass(bytes, &[]), expected));
+    }
+}
+
+#[test]
+fn source_lines_are_found_under_any_path_and_in_any_encoding() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("café.cu"), b"// \xe9\rtrap();\r").unwrap();
+    let file = format!(".file 1 \"{}/caf\\303\\251.cu\"\n", folder.path().display());
+    assert_has(&sass(module("sm_80", ".loc 1 2 0\ntrap;") + &file, &[]), &["café.cu:2 trap();\n"]);
+}
+
+#[test]
+fn prefixes_and_bare_lines_are_read() {
+    for (listing, expected) in [
+        ("MOV R0, RZ\nBRA 0x40\nEXIT\nNOP", "MOV R0, RZ\nBRA 0x40\nEXIT\nNOP\n"),
+        ("\x1b[34m0x0010\x1b[m: \x1b[32mEXIT\x1b[m", "0010 EXIT\n"),
+        ("again: FADD R0, R1, R2; @P0 EXIT; // done; really", "again:\nFADD R0, R1, R2\n@P0 EXIT\n"),
+        (
+            "Dump of assembler code for function k:\n   0x0000000000a1b0 <+0>:\tMOV R1, RZ\n\
+             => 0x0000000000a1c0 <k(int*)+16>:\tEXIT\nEnd of assembler dump.",
+            "k: 2 instructions\n0000 MOV R1, RZ\n0010 EXIT\n",
+        ),
+        (
+            "inspecting k(int) - num instrs 1\nInstr 25 @ 0x190 (400) - S2R R7, SR_TID.X &wr=0x0 ?trans1;",
+            "k(int): 1 instruction\n0190 S2R R7, SR_TID.X\n",
+        ),
+        ("[B------:R-:W0:-:S01]  /*0010*/ @P0 S2R R2, SR_TID.X ;", "0010 @P0 S2R R2, SR_TID.X\n"),
+        ("--:-:1:-:1  S2R tid, SR_TID.X;\n01:-:-:Y:d @!P0 EXIT;", "S2R tid, SR_TID.X\n@!P0 EXIT\n"),
+    ] {
+        assert_eq!(sass(listing, &[]), format!("{expected}\n"));
+    }
+}
+
+#[test]
+fn what_is_left_out_is_said_to_be() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, "MOV R0, RZ;\n\nmov r1, r0;\nNOTE this, too\nEXIT; and more").unwrap();
+    let (_, warnings) = exits(0, cargo_ptx(&["sass", "-"]).stdin(File::open(&file).unwrap()));
+    let warning =
+        |(line, text)| format!("warning: <stdin>:{line}: this is not understood, so it is left out: {text}\n");
+    assert_eq!(warnings, [(3, "mov r1, r0"), (4, "NOTE this, too"), (5, "and more")].map(warning).concat());
+}
+
+#[test]
+fn a_formula_is_whole_or_says_what_it_leaves_out() {
+    for (instruction, expected) in [
+        ("FADD.SAT R0, R1, R2;", "R0 = R1 + R2 (.SAT: clamps the result to between 0 and 1)"),
+        ("FMUL.RZ R0, R1, R2;", "R0 = R1 * R2 (.RZ: rounds towards zero)"),
+        ("LDS.S8 R0, [R1];", "R0 = shared[R1] (.S8: one byte, sign-extended)"),
+        ("BRA.U !UP1, 0x40;", "go to 0x40 if !UP1"),
+        ("BRA.DIV !UP1, 0x40;", "jumps (leaving out .DIV !UP1)"),
+        ("ISUB R0, R1, R2;", "R0 = R1 - R2"),
+        ("LDG.E.SYS R0, [R2+0x4];", "R0 = global[R3:R2+0x4] (.SYS: the scope is the whole system, the CPU included)"),
+        ("CS2R R4, SRZ;", "R5:R4 = 0"),
+        ("CS2R.32 R4, SR_CLOCKLO;", "R4 = SR_CLOCKLO"),
+        ("IMAD.U32.U32 R4.CC, R0, R1, R2;", "R4 = R0 * R1 + R2; sets the carry flag"),
+        ("IMAD.U32.U32.HI.X R5, R0, R1, R3;", "R5 = the high word of R0 * R1, unsigned, plus R3 and the carry flag"),
+    ] {
+        assert_eq!(formula(instruction), expected);
+    }
+}
+
+#[test]
+fn what_ptxas_makes_of_barriers_copies_and_tensor_cores_is_explained() {
+    let hopper = "mbarrier.init.shared.b64 [%a], %b; fence.proxy.async; fence.sc.gpu;
+        mbarrier.arrive.expect_tx.shared.b64 %A, [%a], %b; mbarrier.arrive_drop.shared.b64 %A, [%a];
+        mbarrier.try_wait.shared.b64 %q, [%a], %A; selp.b32 %c, 1, 2, %q; barrier.cluster.arrive;
+        cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%a], [%B, {%b, %c}], [%a];
+        wgmma.fence.sync.aligned; wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {%c, %d}, %B, %C, 1, 1, 1, 0, 0;
+        wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;";
+    let blackwell =
+        "mma.sync.aligned.m16n8k32.row.col.f16.e4m3.e5m2.f16 {%c, %d}, {%a, %b, %a, %b}, {%a, %b}, {%a, %b};
+        mma.sync.aligned.m16n8k64.row.col.kind::mxf4.block_scale.f32.e2m1.e2m1.f32.ue8m0
+            {%a, %b, %c, %d}, {%a, %b, %c, %d}, {%a, %b}, {%a, %b, %c, %d}, %a, {0, 0}, %b, {0, 0};";
+    for (ptx, opcodes) in [
+        (
+            module("sm_90a", hopper),
+            &["SYNCS.", "FENCE.", " ERRBAR", "CGAERRBAR", "UCGABAR_ARV", "UTMALDG.", "HGMMA."][..],
+        ),
+        (module("sm_120a", blackwell).replace(".version 8.0", ".version 8.7"), &["QMMA.", "OMMA."]),
+    ] {
+        let listing = sass(ptx, &[]);
+        assert_has(&listing, opcodes);
+        let wanted = listing.lines().filter(|line| opcodes.iter().any(|opcode| line.contains(opcode)));
+        let explained = sass(wanted.chain(["UI2FP.F32.U32 UR4, UR4"]).collect::<Vec<_>>().join("\n"), &["--explain"]);
+        assert!(!explained.contains("not in the glossary"), "{explained}");
+    }
 }

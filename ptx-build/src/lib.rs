@@ -36,6 +36,6 @@ pub use error::Error;
 pub mod internal {
     pub use crate::module::{Function, functions};
     pub use crate::ptxas::{Assembly, Resources, assemble};
-    pub use crate::sass::{Instruction, Kernel, Location, disassemble, parse_listing};
+    pub use crate::sass::{Instruction, Kernel, Listing, Location, disassemble, parse_listing};
     pub use crate::tools::{CudaTool, cache_dir};
 }

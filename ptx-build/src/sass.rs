@@ -1,8 +1,13 @@
-//! Reading machine code from the listings of nvdisasm and cuobjdump, of any age.
+//! Reading machine code from the listings of nvdisasm and cuobjdump, of any age, and of the tools that quote them.
 
+mod line;
+
+use std::iter::repeat;
+use std::mem::take;
 use std::process::Command;
 use std::{env, fmt, fs};
 
+use self::line::Item;
 use crate::error::{Error, Result};
 use crate::tools::CudaTool;
 use crate::{files, tools};
@@ -50,33 +55,25 @@ impl Instruction {
         parts.next() == Some(self.opcode()) && parts.all(|wanted| self.modifiers().any(|modifier| modifier == wanted))
     }
 
-    fn parse(line: &str) -> Option<Self> {
-        let mut rest = line.trim();
-        let mut address = None;
-        // The address comes first. The oldest listings then have the encoding, which later ones put last.
-        while let Some((comment, after)) = rest.strip_prefix("/*").and_then(|rest| rest.split_once("*/")) {
-            address = address.or(u64::from_str_radix(comment, 16).ok());
-            rest = after.trim_start();
-        }
-        let code = rest.split("/*").next()?.split("//").next()?.split("(*").next()?;
-        // A line pasted on its own may lack both its address and its semicolon.
-        if address.is_none() && !code.contains([';', ',', '@']) {
-            return None;
-        }
-        // Braces mark the pairs that Maxwell and Pascal issue together.
-        let code = code.split(';').next()?.trim().trim_start_matches('{').trim_start();
-        let code = if code.contains('{') { code } else { code.trim_end_matches('}') };
+    /// Reads one statement. `is_marked` tells that it had an address, a prefix or a semicolon, as prose has not.
+    fn parse(code: &str, is_marked: bool) -> Option<Self> {
         let (guard, code) = match code.strip_prefix('@') {
             Some(guarded) => guarded.split_once(char::is_whitespace).map(|(guard, code)| (Some(guard), code.trim()))?,
             None => (None, code),
         };
         let (mnemonic, operands) = code.split_once(char::is_whitespace).unwrap_or((code, ""));
-        let is_opcode = |word: &str| word.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
-        if !mnemonic.starts_with(|c: char| c.is_ascii_uppercase()) || !is_opcode(mnemonic.split('.').next()?) {
-            return None;
-        }
-        Some(Self {
-            address,
+        // Hints for the scheduler, such as `&wr=0x1` and `?trans1`, follow the operands.
+        let operands = operands.split(['&', '?']).next()?;
+        let opcode = mnemonic.split('.').next()?;
+        let is_opcode = opcode.len() > 1
+            && opcode.starts_with(|c: char| c.is_ascii_uppercase())
+            && opcode.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
+        let is_prose = |word: &str| {
+            let word = word.trim_end_matches([',', '.', ':', '!']);
+            !matches!(word, "c" | "pt") && word.chars().all(char::is_alphabetic) && word.contains(char::is_lowercase)
+        };
+        (is_opcode && (is_marked || !operands.split_whitespace().any(is_prose))).then(|| Self {
+            address: None,
             guard: guard.map(String::from),
             mnemonic: mnemonic.to_owned(),
             operands: split_operands(operands),
@@ -102,44 +99,6 @@ impl fmt::Display for Instruction {
     }
 }
 
-/// What a line of a listing says.
-enum Line {
-    /// The functions that follow are for this GPU.
-    Target(String),
-    /// A function starts.
-    Function(String),
-    /// The instructions that follow came from here.
-    Source(Location),
-    /// The next instruction has this label.
-    Label(String),
-    /// An instruction.
-    Instruction(Instruction),
-    /// Anything else.
-    Other,
-}
-
-impl Line {
-    fn parse(line: &str) -> Self {
-        let line = line.trim();
-        let location = || {
-            let (file, rest) = line.strip_prefix("//## File \"")?.split_once("\", line ")?;
-            Some(Location { file: file.to_owned(), line: rest.split(' ').next()?.parse().ok()? })
-        };
-        let label = line.strip_suffix(':').filter(|label| !label.contains(char::is_whitespace));
-        if let Some(name) = line.strip_prefix("Function : ").or_else(|| label?.strip_prefix(".text.")) {
-            Self::Function(name.to_owned())
-        } else if let Some(target) = line.strip_prefix("code for ").or_else(|| line.strip_prefix(".target")) {
-            Self::Target(target.trim().to_owned())
-        } else if let Some(label) = label {
-            Self::Label(label.to_owned())
-        } else if let Some(location) = location() {
-            Self::Source(location)
-        } else {
-            Instruction::parse(line).map_or(Self::Other, Self::Instruction)
-        }
-    }
-}
-
 /// The machine code of a kernel, with that of the functions it calls.
 #[derive(Clone, Debug)]
 pub struct Kernel {
@@ -151,40 +110,59 @@ pub struct Kernel {
     pub instructions: Vec<Instruction>,
 }
 
+/// What a listing holds.
+#[derive(Clone, Debug)]
+pub struct Listing {
+    /// Its kernels, in order.
+    pub kernels: Vec<Kernel>,
+    /// The lines that were not understood, each after its number.
+    pub unread: Vec<(usize, String)>,
+}
+
+impl Listing {
+    /// Reads a listing whose lines end in `\n` or `\r\n`.
+    pub fn parse(text: &str) -> Self {
+        let mut kernels = vec![Kernel { name: String::new(), target: None, instructions: Vec::new() }];
+        let (mut target, mut source, mut labels, mut unread) = (None, None, Vec::new(), Vec::new());
+        for (number, item) in (1..).zip(text.lines()).flat_map(|(number, text)| repeat(number).zip(line::items(text))) {
+            match item {
+                Item::Target(name) => target = Some(name),
+                Item::Function(name) => {
+                    kernels.push(Kernel { name, target: target.clone(), instructions: Vec::new() });
+                    (source, labels) = (None, Vec::new());
+                }
+                Item::Source(file, line) => source = Some(Location { file, line }),
+                Item::Label(label) => labels.push(label),
+                Item::Statement { address, code, is_marked } => match Instruction::parse(&code, is_marked) {
+                    Some(bare) => {
+                        let placed = Instruction { address, source: source.clone(), labels: take(&mut labels), ..bare };
+                        kernels.last_mut().expect("there is a first kernel").instructions.push(placed);
+                    }
+                    None => unread.push((number, code)),
+                },
+            }
+        }
+        kernels.iter_mut().for_each(|kernel| trim_padding(&mut kernel.instructions));
+        kernels.retain(|kernel| !kernel.instructions.is_empty());
+        Self { kernels, unread }
+    }
+}
+
 /// The kernels in a listing.
 pub fn parse_listing(listing: &str) -> Vec<Kernel> {
-    let mut kernels = vec![Kernel { name: String::new(), target: None, instructions: Vec::new() }];
-    let (mut target, mut source, mut labels) = (None, None, Vec::new());
-    for line in listing.lines() {
-        match Line::parse(line) {
-            Line::Target(name) => target = Some(name),
-            Line::Function(name) => {
-                kernels.push(Kernel { name, target: target.clone(), instructions: Vec::new() });
-                (source, labels) = (None, Vec::new());
-            }
-            Line::Source(location) => source = Some(location),
-            Line::Label(label) => labels.push(label),
-            Line::Instruction(instruction) => {
-                let placed = Instruction { source: source.clone(), labels: std::mem::take(&mut labels), ..instruction };
-                kernels.last_mut().expect("there is a first kernel").instructions.push(placed);
-            }
-            Line::Other => {}
-        }
-    }
-    kernels.iter_mut().for_each(|kernel| trim_padding(&mut kernel.instructions));
-    kernels.retain(|kernel| !kernel.instructions.is_empty());
-    kernels
+    Listing::parse(listing).kernels
 }
 
 /// ptxas ends each kernel with a branch to itself and some `NOP`s, which never run.
 fn trim_padding(instructions: &mut Vec<Instruction>) {
     let is_code = |instruction: &Instruction| !instruction.is("NOP");
-    instructions.truncate(instructions.iter().rposition(is_code).map_or(instructions.len(), |last| last + 1));
-    instructions.pop_if(|last| {
-        let own_names = last.labels.iter().map(|label| format!("`({label})"));
-        let mut own_names = own_names.chain(last.address.map(|address| format!("{address:#x}")));
-        last.is("BRA") && last.guard.is_none() && own_names.any(|name| last.operands == [name])
-    });
+    let Some(end) = instructions.iter().rposition(is_code) else { return };
+    let last = &instructions[end];
+    let own_names = last.labels.iter().map(|label| format!("`({label})"));
+    let mut own_names = own_names.chain(last.address.map(|address| format!("{address:#x}")));
+    if last.is("BRA") && last.guard.is_none() && own_names.any(|name| last.operands == [name]) {
+        instructions.truncate(end);
+    }
 }
 
 /// A listing of a cubin, with source lines if it has them; or of the CUDA code in a program, library or fat binary.

@@ -22,6 +22,8 @@ pub enum Expression {
     Choice(Box<[Self; 3]>),
     Cast(Box<Self>, String),
     PointerCast(Box<Self>, String),
+    /// `__cvta_generic_to_shared` of a pointer.
+    SharedAddress(Box<Self>),
 }
 
 /// Longer chains of operators than this are refused, so that recursion stays shallow.
@@ -31,6 +33,9 @@ const DEEPEST: usize = 100;
 pub fn parse(text: &str) -> Result<Expression, String> {
     if text.starts_with(char::is_alphabetic) && text.chars().all(|c| c.is_alphanumeric() || c == '_') {
         return Ok(name(text));
+    }
+    if source::nests_too_deep(text.chars()) {
+        return Err(format!("{}…", text.chars().take(20).collect::<String>()));
     }
     let program = format!("auto _ = ({text});");
     let tree = source::parse(&program);
@@ -120,6 +125,7 @@ impl Reader<'_> {
                 let (function, arguments) = (spelled("function")?, field("arguments")?);
                 match function.split_once('<').map(|(name, rest)| (name.trim(), rest.trim_end().strip_suffix('>'))) {
                     Some(("static_cast" | "reinterpret_cast" | "const_cast", Some(ty))) => cast(only(arguments)?, ty),
+                    _ if function == "__cvta_generic_to_shared" => SharedAddress(only(arguments)?.into()),
                     _ if scalar(function).is_some() => cast(only(arguments)?, function),
                     _ => match INTRINSICS.iter().find(|row| row.0 == function) {
                         Some((_, rust)) => Call(Name(rust.to_string()).into(), all(arguments)?),
@@ -133,7 +139,6 @@ impl Reader<'_> {
 }
 
 const INTRINSICS: &[(&str, &str)] = &[
-    ("__cvta_generic_to_shared", "SharedPtr::addr"),
     ("__float_as_uint", "f32::to_bits"),
     ("__uint_as_float", "f32::from_bits"),
     ("__half_as_ushort", "f16::to_bits"),
@@ -153,7 +158,17 @@ impl Expression {
     pub fn is_pointer(&self) -> bool {
         match self {
             Self::AddressOf(_) | Self::PointerCast(..) => true,
-            Self::Binary(left, operator, _) => matches!(operator.as_str(), "+" | "-") && left.is_pointer(),
+            Self::Binary(left, operator, right) if operator == "+" => left.is_pointer() || right.is_pointer(),
+            Self::Binary(left, operator, right) if operator == "-" => left.is_pointer() && !right.is_pointer(),
+            _ => false,
+        }
+    }
+
+    /// Whether Rust gives it the type `bool`, where C would use it as a number.
+    pub fn is_truth(&self) -> bool {
+        match self {
+            Self::Binary(_, operator, _) => ["==", "!=", "<", "<=", ">", ">=", "&&", "||"].contains(&operator.as_str()),
+            Self::Unary(operator, _) => *operator == '!',
             _ => false,
         }
     }
@@ -165,6 +180,7 @@ impl Expression {
                 Self::Name(_) | Self::Integer(..) | Self::Float(_) => false,
                 Self::Field(inner, _) | Self::Cast(inner, _) | Self::PointerCast(inner, _) => inner.any(test),
                 Self::Deref(inner) | Self::AddressOf(inner) | Self::Unary(_, inner) => inner.any(test),
+                Self::SharedAddress(inner) => inner.any(test),
                 Self::Index(left, right) | Self::Binary(left, _, right) => left.any(test) || right.any(test),
                 Self::Call(function, arguments) => function.any(test) || arguments.iter().any(|each| each.any(test)),
                 Self::Choice(parts) => parts.iter().any(|part| part.any(test)),

@@ -6,20 +6,20 @@ use ptx_isa::Target;
 
 use super::Remark;
 use super::rust::{Binding, Rust};
-use super::template::{Line, Role};
+use super::template::{Line, LineKind};
 
 const WIDTH: usize = 100;
 
 /// A finished line.
 pub struct Spelled {
     pub source: usize,
-    role: Role,
+    kind: LineKind,
     text: String,
 }
 
 pub fn spell(lines: &[Line], spellings: &[Rust]) -> Vec<Spelled> {
     let operand = |index: usize, is_tight| spellings[index].at(if is_tight { Binding::Postfix } else { Binding::Cast });
-    lines.iter().map(|line| Spelled { source: line.source, role: line.role, text: line.spell(&operand) }).collect()
+    lines.iter().map(|line| Spelled { source: line.source, kind: line.kind, text: line.spell(&operand) }).collect()
 }
 
 pub fn check(lines: &[Spelled], target: Option<Target>) -> Result<Block, Vec<Remark>> {
@@ -33,26 +33,26 @@ pub fn check(lines: &[Spelled], target: Option<Target>) -> Result<Block, Vec<Rem
 }
 
 pub fn invocation(lines: &[Spelled], is_unsafe: bool) -> String {
-    if let [Spelled { text, role: Role::Instruction, .. }] = lines
+    if let [Spelled { text, kind: LineKind::Instruction, .. }] = lines
         && text.len() < WIDTH
     {
         return if is_unsafe { format!("unsafe {{ ptx! {{ {text} }} }}") } else { format!("ptx! {{ {text} }}") };
     }
     let mut body = String::new();
     let mut depth = 1 + usize::from(is_unsafe);
-    for Spelled { role, text, .. } in lines {
-        depth = depth.saturating_sub(usize::from(*role == Role::Close));
-        let mut indent = "    ".repeat(depth.saturating_sub(usize::from(*role == Role::Label)));
+    for Spelled { kind, text, .. } in lines {
+        depth = depth.saturating_sub(usize::from(*kind == LineKind::Close));
+        let mut indent = "    ".repeat(depth.saturating_sub(usize::from(*kind == LineKind::Label)));
         let mut row = indent.clone();
         indent.push_str("    ");
         for piece in text.split_inclusive(", ") {
-            if row.len() + piece.len() > WIDTH && !row.trim().is_empty() && *role != Role::Comment {
+            if row.len() + piece.len() > WIDTH && !row.trim().is_empty() && *kind != LineKind::Comment {
                 body.extend([std::mem::replace(&mut row, indent.clone()).trim_end(), "\n"]);
             }
             row.push_str(piece);
         }
         body.extend([row.trim_end(), "\n"]);
-        depth += usize::from(*role == Role::Open);
+        depth += usize::from(*kind == LineKind::Open);
     }
     if is_unsafe { format!("unsafe {{\n    ptx! {{\n{body}    }}\n}}") } else { format!("ptx! {{\n{body}}}") }
 }

@@ -50,6 +50,27 @@ impl<'a> Operand<'a> {
         self.usage.as_ref()?.slots.first().map(|(slot, _)| slot)
     }
 
+    /// What the reader must check, since it depends on the types of the variables.
+    pub fn caveat(&self) -> Option<String> {
+        let (expression, register) = (self.expression.as_ref()?, self.register()?);
+        let mut has_cast = |part: &Expression| matches!(part, Expression::Cast(..));
+        let mut steps_in_shared = |part: &Expression| match part {
+            Expression::SharedAddress(pointer) => pointer.as_step().is_some() || pointer.is_pointer(),
+            _ => false,
+        };
+        let is_address = self.slot().is_some_and(|slot| matches!(slot.space, Some(Space::Generic | Space::Global)));
+        let is_integer = !is_address && (!register.is_float || expression.any(&mut has_cast));
+        let (line, text) = (self.source.line, &self.source.expression);
+        let advice = if is_integer && expression.may_need_widening() {
+            "C widens a `char` or a `short` to `int` before it computes; if a variable is that narrow, add `as i32`"
+        } else if expression.any(&mut steps_in_shared) {
+            "`add` steps by what the `SharedPtr` points to; if that is a whole array, write `at` in its place"
+        } else {
+            return None;
+        };
+        Some(format!("note: line {line}: in `{text}`, {advice}"))
+    }
+
     /// Its spelling. With `literal_as_value`, a number is made a Rust value, which fits where no immediate does.
     pub fn spell(&self, literal_as_value: bool) -> Rust {
         let Some(expression) = &self.expression else { return Rust::new("_", Binding::Postfix) };
@@ -132,7 +153,8 @@ fn fit(mut expression: &Expression, register: Register, slot: &RustSlot, writer:
     let wanted = integer_type(register, slot);
     let changes_sign =
         matches!(expression, Cast(_, ty) if *ty != wanted && ty.get(1..) == wanted.get(1..) && slot.ty.is_integer());
-    if changes_sign || (slot.space.is_some() && register.bits != slot.ty.bits) {
+    let is_widened = expression.is_widened() && wanted != "i32" && slot.ty.kind != Kind::Float;
+    if changes_sign || is_widened || (slot.space.is_some() && register.bits != slot.ty.bits) {
         Rust::new(format!("{} as {wanted}", rust.at(Binding::Cast)), Binding::Cast)
     } else if slot.ty.kind == Kind::Float && !register.is_float {
         Rust::new(format!("f{}::from_bits({})", slot.ty.bits, rust.text), Binding::Postfix)

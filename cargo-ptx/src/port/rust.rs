@@ -4,6 +4,7 @@
 //! the rest.
 
 use super::expression::Expression::{self, *};
+use super::integers::{common_type, is_shift};
 
 /// How tightly an expression holds together, loosest first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -55,19 +56,20 @@ impl Writer {
             }
             Deref(pointer) => (format!("*{}", self.pointer(pointer).at(Binding::Prefix)), Binding::Prefix),
             AddressOf(place) => (format!("&raw {} {}", self.mutability, at(place, Binding::Prefix)), Binding::Prefix),
-            Unary('-', value) => (format!("-{}", at(value, Binding::Postfix)), Binding::Prefix),
+            Unary('-', value) => (format!("-{}", self.widened(value, None).at(Binding::Postfix)), Binding::Prefix),
             // It is kept in parentheses, since a bare `!` is PTX's.
-            Unary('~', value) => (format!("!{}", at(value, Binding::Prefix)), Binding::Product),
+            Unary('~', value) => (format!("!{}", self.widened(value, None).at(Binding::Prefix)), Binding::Product),
             _ if expression.is_truth() => {
                 (format!("{} as i32", self.condition(expression).at(Binding::Cast)), Binding::Cast)
             }
             Unary(..) => unreachable!("`!` gives a truth value"),
             Binary(..) if expression.is_pointer() => return self.pointer(expression),
-            Binary(left, operator, right) => return self.binary(left, operator, right),
-            Choice(parts) => {
-                let [yes, no] = [&parts[1], &parts[2]].map(|part| self.write(part).text);
-                (format!("if {} {{ {yes} }} else {{ {no} }}", self.condition(&parts[0]).text), Binding::Loose)
+            Binary(left, operator, right) if operator == "-" && right.is_pointer() => {
+                let [left, right] = [left, right].map(|side| self.pointer(side));
+                (format!("{}.offset_from({})", left.at(Binding::Postfix), right.text), Binding::Postfix)
             }
+            Binary(left, operator, right) => return self.binary(left, operator, right),
+            Choice(parts) => return self.choice(parts, Self::write),
             Cast(value, ty) => {
                 let value = if value.is_truth() { self.condition(value) } else { self.write(value) };
                 (format!("{} as {ty}", value.at(Binding::Cast)), Binding::Cast)
@@ -75,19 +77,53 @@ impl Writer {
             PointerCast(value, ty) => {
                 (format!("{} as *{} {ty}", self.pointer(value).at(Binding::Cast), self.mutability), Binding::Cast)
             }
+            SharedAddress(pointer) => (format!("SharedPtr::addr({})", self.shared(pointer).text), Binding::Postfix),
         };
         Rust { text, binding }
     }
 
-    /// Writes an expression that is known to be a pointer.
+    /// Writes an expression that is known to be an address. As in C, a pointer steps by elements, an integer by bytes.
     pub fn pointer(&self, expression: &Expression) -> Rust {
         match expression {
-            Binary(base, operator, count) if operator == "+" || operator == "-" => {
-                let (base, method) = (self.pointer(base), if operator == "+" { "add" } else { "sub" });
-                let text = format!("{}.{method}({})", base.at(Binding::Postfix), self.write(count).text);
-                Rust::new(text, Binding::Postfix)
+            _ if let Some((base, method, count)) = expression.as_step() => {
+                self.step(&self.pointer(base), method, count)
             }
+            Cast(value, ty) if value.as_step().is_some() => {
+                Rust::new(format!("{} as {ty}", self.pointer(value).text), Binding::Cast)
+            }
+            Choice(parts) => self.choice(parts, Self::pointer),
             _ => self.write(expression),
+        }
+    }
+
+    /// Writes a pointer into shared memory as a `SharedPtr`, which has no `as` and no indexing.
+    fn shared(&self, expression: &Expression) -> Rust {
+        match expression {
+            _ if let Some((base, method, count)) = expression.as_step() => self.step(&self.shared(base), method, count),
+            AddressOf(place) if let Index(array, index) = &**place => self.step(&self.shared(array), "add", index),
+            AddressOf(place) if let Deref(pointer) = &**place => self.shared(pointer),
+            PointerCast(pointer, ty) => {
+                Rust::new(format!("{}.cast::<{ty}>()", self.shared(pointer).at(Binding::Postfix)), Binding::Postfix)
+            }
+            Choice(parts) => self.choice(parts, Self::shared),
+            _ => self.write(expression),
+        }
+    }
+
+    fn step(&self, base: &Rust, method: &str, count: &Expression) -> Rust {
+        Rust::new(format!("{}.{method}({})", base.at(Binding::Postfix), self.write(count).text), Binding::Postfix)
+    }
+
+    fn choice(&self, [condition, yes, no]: &[Expression; 3], write: fn(&Self, &Expression) -> Rust) -> Rust {
+        let (condition, yes, no) = (self.condition(condition).text, write(self, yes).text, write(self, no).text);
+        Rust::new(format!("if {condition} {{ {yes} }} else {{ {no} }}"), Binding::Loose)
+    }
+
+    /// Writes an operand of arithmetic. If it is narrow, it gets the type that C gives it beside the `other`.
+    fn widened(&self, value: &Expression, other: Option<&Expression>) -> Rust {
+        match common_type(value, other).filter(|_| value.is_narrow()) {
+            Some(ty) => Rust::new(format!("{} as {ty}", self.write(value).text), Binding::Cast),
+            None => self.write(value),
         }
     }
 
@@ -122,20 +158,8 @@ impl Writer {
             // `x as u32 < y` would start a list of type arguments.
             _ => (Binding::Loose, Binding::Prefix, Binding::Cast),
         };
-        Rust::new(
-            format!("{} {operator} {}", self.write(left).at(left_side), self.write(right).at(right_side)),
-            binding,
-        )
-    }
-}
-
-impl Expression {
-    /// Whether Rust gives it the type `bool`, where C would use it as a number.
-    fn is_truth(&self) -> bool {
-        match self {
-            Binary(_, operator, _) => matches!(operator.as_str(), "==" | "!=" | "<" | "<=" | ">" | ">=" | "&&" | "||"),
-            Unary(operator, _) => *operator == '!',
-            _ => false,
-        }
+        let beside = |other| (!is_shift(operator)).then_some(other);
+        let (left, right) = (self.widened(left, beside(right)), self.widened(right, beside(left)));
+        Rust::new(format!("{} {operator} {}", left.at(left_side), right.at(right_side)), binding)
     }
 }

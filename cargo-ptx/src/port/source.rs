@@ -2,12 +2,14 @@
 //!
 //! Unexpanded macros and CUDA's extensions make a syntax tree of a whole file unreliable, so only its tokens are used.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
 use tree_sitter::{Parser, Tree};
 
 use super::Remark;
+use super::spliced::Spliced;
 
 pub struct Statement {
     pub line: usize,
@@ -40,7 +42,17 @@ struct Token<'a> {
     kind: Kind,
     /// Its offset in the file.
     start: usize,
-    line: usize,
+    file: &'a Spliced,
+}
+
+impl Token<'_> {
+    fn line(&self) -> usize {
+        self.file.line_at(self.start)
+    }
+
+    fn is_keyword(&self) -> bool {
+        matches!(self.text, "asm" | "__asm" | "__asm__")
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -54,6 +66,26 @@ enum Kind {
 static END: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\)\s*;|$").unwrap());
 const ENDS_TRIED: usize = 16;
 
+/// The start of a directive in which `asm` is only a name: `#define asm __asm__` or `#ifndef asm`.
+static ABOUT_THE_KEYWORD: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^\s*#\s*(?:define\s+(?:__)?asm(?:__)?\b|undef|if|elif|include|error|pragma)").unwrap()
+});
+
+/// How deep braces and other brackets may nest. Each level is indented further, so the output grows with its square.
+pub const DEEPEST_NESTING: isize = 64;
+
+pub fn nests_too_deep(mut text: impl Iterator<Item = char>) -> bool {
+    let mut depth = 0;
+    text.any(|character| {
+        depth = 0.max(depth + isize::from("{[(".contains(character)) - isize::from("}])".contains(character)));
+        depth > DEEPEST_NESTING
+    })
+}
+
+pub fn too_deep(line: usize) -> Remark {
+    Remark::new(line, format!("brackets nest more than {DEEPEST_NESTING} deep here; remove those that declare nothing"))
+}
+
 pub fn parse(text: &str) -> Tree {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_cpp::LANGUAGE.into()).expect("the grammar suits the parser's version");
@@ -61,43 +93,47 @@ pub fn parse(text: &str) -> Tree {
 }
 
 pub fn statements(text: &str) -> Vec<Statement> {
+    let file = Spliced::new(text);
     let mut tokens = Vec::new();
-    lex(text, (0, 1), true, &mut tokens);
+    lex(&file, 0..file.text.len(), true, &mut tokens);
+    let qualifies = |token: &&Token| {
+        ["volatile", "inline", "goto"].iter().any(|qualifier| token.text.to_lowercase().contains(qualifier))
+    };
+    let opens = |index: usize| tokens[index + 1..].iter().find(|t| !qualifies(t)).is_some_and(|t| t.text == "(");
     let mut statements = Vec::new();
     // The offset of the last statement's `)`, unless that statement was the body of an `if` or a loop.
     let mut last_close = None;
-    for (index, token) in tokens.iter().enumerate() {
+    let mut openings = (0..tokens.len()).filter(|&index| tokens[index].is_keyword() && opens(index)).peekable();
+    for (index, token) in tokens.iter().enumerate().filter(|(_, token)| token.is_keyword()) {
+        let (line, is_opening) = (token.line(), openings.next_if_eq(&index).is_some());
         let mut earlier = tokens[..index].iter().rev();
         let before = earlier.clone().next().map_or(";", |token| token.text);
-        if !matches!(token.text, "asm" | "__asm" | "__asm__") || before.ends_with("define") {
-            continue;
-        }
-        let qualifies = |token: &&Token| {
-            ["volatile", "inline", "goto"].iter().any(|qualifier| token.text.to_lowercase().contains(qualifier))
-        };
-        if tokens[index + 1..].iter().find(|token| !qualifies(token)).is_none_or(|token| token.text != "(") {
+        if before.ends_with("define") || (!is_opening && ABOUT_THE_KEYWORD.is_match(file.line_from(line))) {
             continue;
         }
         let follows_another = earlier.find(|token| token.text != ";").is_some_and(|t| Some(t.start) == last_close);
-        let (inside, close) = arguments(text, token);
+        let limit = openings.peek().map_or(file.text.len(), |&next| tokens[next].start);
+        let (inside, close) = if is_opening { arguments(&file, token.start..limit) } else { (Vec::new(), None) };
         last_close = close.filter(|_| matches!(before, ";" | "{" | "}"));
-        let unclosed = || Remark::new(token.line, "this `asm(` is never closed");
-        let parts = take_apart(&inside).and_then(|parts| close.map(|_| parts).ok_or_else(unclosed));
+        let fault = match is_opening {
+            true => "this `asm(` is never closed",
+            false => "no `(` follows this `asm`; if a macro hides the statement, port the output of `nvcc -E`",
+        };
+        let parts = take_apart(&inside).and_then(|parts| close.map(|_| parts).ok_or_else(|| Remark::new(line, fault)));
         let is_volatile = tokens[index + 1..].iter().take_while(qualifies).any(|token| token.text.contains("volatile"));
-        statements.push(Statement { line: token.line, follows_another, is_volatile, parts });
+        statements.push(Statement { line, follows_another, is_volatile, parts });
     }
     statements
 }
 
-/// The tokens after a statement's `(`, and the offset of the `)` that ends them, if there is one.
+/// The tokens after the `(` of the statement that starts `range`, and the offset of the `)` that ends them, if any.
 ///
 /// They are read afresh, since a parser that is recovering from the code before may take a string to pieces.
-fn arguments<'a>(text: &'a str, keyword: &Token) -> (Vec<Token<'a>>, Option<usize>) {
-    let rest = &text[keyword.start..];
+fn arguments(file: &Spliced, range: Range<usize>) -> (Vec<Token<'_>>, Option<usize>) {
     let mut shortest = None;
-    for end in END.find_iter(rest).take(ENDS_TRIED) {
+    for end in END.find_iter(&file.text[range.clone()]).take(ENDS_TRIED) {
         let mut tokens = Vec::new();
-        lex(&rest[..end.end()], (keyword.start, keyword.line), false, &mut tokens);
+        lex(file, range.start..range.start + end.end(), false, &mut tokens);
         let Some(open) = tokens.iter().position(|token| token.text == "(") else { continue };
         match parenthesised(&tokens[open..]) {
             Some(inside) if inside.iter().all(|token| token.text != "\"") => {
@@ -109,8 +145,9 @@ fn arguments<'a>(text: &'a str, keyword: &Token) -> (Vec<Token<'a>>, Option<usiz
     (shortest.unwrap_or_default(), None)
 }
 
-/// Adds the tokens of `text`, which starts at the given offset and line of the file.
-fn lex<'a>(text: &'a str, (offset, first_line): (usize, usize), is_file: bool, tokens: &mut Vec<Token<'a>>) {
+/// Adds the tokens of a range of the file.
+fn lex<'a>(file: &'a Spliced, range: Range<usize>, is_file: bool, tokens: &mut Vec<Token<'a>>) {
+    let (offset, text) = (range.start, &file.text[range]);
     // The parser would take the `#name` in a macro's body for a directive, and skip the rest of the line.
     let tree = if is_file { parse(text) } else { parse(&text.replace('#', "+")) };
     let mut cursor = tree.walk();
@@ -123,13 +160,12 @@ fn lex<'a>(text: &'a str, (offset, first_line): (usize, usize), is_file: bool, t
             _ if cursor.goto_first_child() => continue,
             _ => Kind::Other,
         };
-        let (text, line) = (&text[node.byte_range()], first_line + node.start_position().row);
-        let start = offset + node.start_byte();
+        let (text, start) = (&text[node.byte_range()], offset + node.start_byte());
         match node.kind() {
-            "preproc_arg" if is_file && text.contains("asm") => lex(text, (start, line), false, tokens),
+            "preproc_arg" if is_file && text.contains("asm") => lex(file, start..start + text.len(), false, tokens),
             "comment" => {}
             _ if text.trim().is_empty() => {}
-            _ => tokens.push(Token { text, kind, start, line }),
+            _ => tokens.push(Token { text, kind, start, file }),
         }
         while !cursor.goto_next_sibling() {
             if !cursor.goto_parent() {
@@ -164,7 +200,9 @@ fn take_apart(mut tokens: &[Token]) -> Result<Parts, Remark> {
                 parts.operands.push(operand(&mut tokens, section == 1)?);
                 continue;
             }
-            _ => return Err(Remark::new(token.line, "`ptx!` can't jump to a Rust label; set a `bool`, and use `if`")),
+            _ => {
+                return Err(Remark::new(token.line(), "`ptx!` can't jump to a Rust label; set a `bool`, and use `if`"));
+            }
         }
         tokens = rest;
     }
@@ -190,40 +228,38 @@ fn operand(tokens: &mut &[Token], is_output: bool) -> Result<Operand, Remark> {
         }
         expression.push_str(token.text);
     }
-    Ok(Operand { line: first.line, is_output, name, constraint, expression })
+    Ok(Operand { line: first.line(), is_output, name, constraint, expression })
 }
 
 fn unexpected(token: &Token, wanted: &str) -> Remark {
     if token.text.starts_with(|first: char| first.is_alphabetic() || first == '_') {
         return for_the_preprocessor(token, token.text);
     }
-    Remark::new(token.line, format!("expected {wanted}, found `{}`", token.text.lines().next().unwrap_or_default()))
+    Remark::new(token.line(), format!("expected {wanted}, found `{}`", token.text.lines().next().unwrap_or_default()))
 }
 
 fn for_the_preprocessor(token: &Token, name: &str) -> Remark {
-    Remark::new(token.line, format!("`{name}` needs the preprocessor; expand it, or port the output of `nvcc -E`"))
+    Remark::new(token.line(), format!("`{name}` needs the preprocessor; expand it, or port the output of `nvcc -E`"))
 }
 
 /// Takes the string literals that `tokens` starts with, and joins them.
 fn strings(tokens: &mut &[Token]) -> Vec<(char, usize)> {
     let mut joined = Vec::new();
-    while let [Token { text, kind: kind @ (Kind::String | Kind::RawString), line, .. }, rest @ ..] = *tokens {
+    while let [Token { text, kind: kind @ (Kind::String | Kind::RawString), start, file }, rest @ ..] = *tokens {
         let is_raw = *kind == Kind::RawString;
         let (open, close) = if is_raw { ('(', ')') } else { ('"', '"') };
-        let inside = text.split_once(open).and_then(|(_, rest)| rest.rsplit_once(close)).unwrap_or_default().0;
-        let (mut characters, mut line) = (inside.chars(), *line);
-        while let Some(written) = characters.next() {
-            let escaped = (written == '\\' && !is_raw).then(|| characters.next()).flatten();
-            match escaped {
+        let (prefix, after) = text.split_once(open).unwrap_or_default();
+        let mut characters = after.rsplit_once(close).unwrap_or_default().0.char_indices();
+        while let Some((offset, written)) = characters.next() {
+            let line = file.line_at(start + prefix.len() + 1 + offset);
+            match (written == '\\' && !is_raw).then(|| characters.next()).flatten().map(|(_, escaped)| escaped) {
                 None => joined.push((written, line)),
-                Some('\n') => {}
                 Some('n') => joined.push(('\n', line)),
                 Some('t' | 'r' | 'v' | 'f') => joined.push((' ', line)),
                 Some(same @ ('"' | '\'' | '\\' | '%')) => joined.push((same, line)),
                 // No PTX needs the others. They stay as they are, and are reported.
                 Some(other) => joined.extend([('\\', line), (other, line)]),
             }
-            line += usize::from(escaped.unwrap_or(written) == '\n');
         }
         *tokens = rest;
     }

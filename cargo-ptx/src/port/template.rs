@@ -2,22 +2,23 @@
 
 use std::sync::LazyLock;
 
+use ptx_isa::Effects;
 use regex_lite::Regex;
 
 use super::Remark;
 use super::expression::{self, Expression};
-use super::source::Parts;
+use super::source::{self, Parts};
 
 #[derive(Clone)]
 pub struct Line {
     /// The line of the C source.
     pub source: usize,
-    pub role: Role,
+    pub kind: LineKind,
     pub pieces: Vec<Piece>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Role {
+pub enum LineKind {
     Instruction,
     Declaration,
     Label,
@@ -56,6 +57,9 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 /// The lines of a statement whose operands are numbered from `first`.
 pub fn lines(parts: &Parts, first: usize) -> Result<Vec<Line>, Remark> {
     let (text, sources) = substitute(parts)?;
+    if source::nests_too_deep(text.chars()) {
+        return Err(source::too_deep(sources[0]));
+    }
     let mut splitter = Splitter::default();
     for token in TOKEN.captures_iter(&text) {
         let whole = token.get(0).expect("group 0 is the whole match");
@@ -64,7 +68,7 @@ pub fn lines(parts: &Parts, first: usize) -> Result<Vec<Line>, Remark> {
         if token.name("comment").is_some() {
             for line in text.trim_start_matches(['/', '*', '!']).trim_end_matches("*/").lines() {
                 let pieces = vec![Piece::Text(format!("// {}", line.trim().replace(|c| u32::from(c) >= MARK, "…")))];
-                splitter.lines.push(Line { source, role: Role::Comment, pieces });
+                splitter.lines.push(Line { source, kind: LineKind::Comment, pieces });
             }
         } else if token.name("space").is_some() {
             splitter.space();
@@ -152,8 +156,8 @@ impl Splitter {
         if !is_modifier && matches!(self.pieces().last(), Some(Piece::Mnemonic(_))) {
             self.space();
         }
-        let role = if is_modifier { Role::Declaration } else { Role::Instruction };
-        self.current.get_or_insert(Line { source, role, pieces: Vec::new() }).pieces.push(piece);
+        let kind = if is_modifier { LineKind::Declaration } else { LineKind::Instruction };
+        self.current.get_or_insert(Line { source, kind, pieces: Vec::new() }).pieces.push(piece);
     }
 
     fn space(&mut self) {
@@ -187,7 +191,7 @@ impl Splitter {
     }
 
     fn sign(&mut self, sign: &str, source: usize) {
-        let is_instruction = self.current.as_ref().is_some_and(|line| line.role == Role::Instruction);
+        let is_instruction = self.current.as_ref().is_some_and(|line| line.kind == LineKind::Instruction);
         if matches!(sign, "," | ";" | ":" | "]" | "}") || (is_instruction && sign.starts_with('.')) {
             self.unspace();
         }
@@ -198,11 +202,11 @@ impl Splitter {
         let text = Piece::Text(sign.into());
         match (sign, self.current.as_mut().map(|line| &mut line.pieces[..])) {
             (";", None) => {}
-            ("{", None) => self.lines.push(Line { source, role: Role::Open, pieces: vec![text] }),
-            ("}", None) => self.lines.push(Line { source, role: Role::Close, pieces: vec![text] }),
+            ("{", None) => self.lines.push(Line { source, kind: LineKind::Open, pieces: vec![text] }),
+            ("}", None) => self.lines.push(Line { source, kind: LineKind::Close, pieces: vec![text] }),
             (":", Some([Piece::Mnemonic(name)])) => {
                 let pieces = vec![Piece::Name(name.clone()), text];
-                self.lines.extend(self.current.take().map(|line| Line { role: Role::Label, pieces, ..line }));
+                self.lines.extend(self.current.take().map(|line| Line { kind: LineKind::Label, pieces, ..line }));
             }
             (_, Some([.., Piece::Mnemonic(mnemonic)])) if sign.starts_with('.') => mnemonic.push_str(sign),
             _ => {
@@ -218,16 +222,33 @@ impl Splitter {
 }
 
 impl Line {
-    pub fn reads_carry(&self) -> bool {
-        self.pieces.iter().any(|piece| {
-            let Piece::Mnemonic(mnemonic) = piece else { return false };
-            ptx_isa::lookup(&mnemonic.split('.').collect::<Vec<_>>()).is_ok_and(|forms| forms[0].effects.reads_carry)
+    pub fn mnemonic(&self) -> Option<&str> {
+        self.pieces.iter().find_map(|piece| if let Piece::Mnemonic(text) = piece { Some(text.as_str()) } else { None })
+    }
+
+    /// What its instruction does, if it has one that the table knows.
+    pub fn effects(&self) -> Effects {
+        let forms = self.mnemonic().and_then(|text| ptx_isa::lookup(&text.split('.').collect::<Vec<_>>()).ok());
+        forms.map(|forms| forms[0].effects).unwrap_or_default()
+    }
+
+    /// The registers and labels that it names.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.pieces.iter().filter_map(|piece| if let Piece::Name(name) = piece { Some(name.as_str()) } else { None })
+    }
+
+    /// The registers or the label that it declares, and whether each is an array.
+    pub fn declarations(&self) -> impl Iterator<Item = (&str, bool)> {
+        let pieces = if matches!(self.kind, LineKind::Declaration | LineKind::Label) { &self.pieces[..] } else { &[] };
+        pieces.array_windows().filter_map(|pair| match pair {
+            [Piece::Name(name), next] => Some((name.as_str(), matches!(next, Piece::Text(text) if text == "<"))),
+            _ => None,
         })
     }
 
     /// How many scopes it opens; a `}` opens -1.
     pub fn opens(&self) -> isize {
-        isize::from(self.role == Role::Open) - isize::from(self.role == Role::Close)
+        isize::from(self.kind == LineKind::Open) - isize::from(self.kind == LineKind::Close)
     }
 
     /// The text. `operand` is told whether a sign or a selector is attached to the operand.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use ptx_expand::Block;
-use ptx_isa::{Role as Direction, Target};
+use ptx_isa::{Role, Target};
 
 use super::Remark;
 use super::constraint::Constraint;
@@ -14,35 +14,36 @@ use super::layout::{Spelled, check, invocation, spell};
 use super::names::{self, Names};
 use super::operand::{self, Operand};
 use super::rust::{Binding, Rust};
-use super::source::Statement;
-use super::template::{self, Line, Piece, Role};
+use super::source::{self, Statement};
+use super::template::{self, Line, LineKind, Piece};
 
 #[derive(Default)]
-pub struct Port {
+pub struct Translation {
     /// The invocation, or as much of one as could be made.
     pub code: String,
     /// Whether the checker took it.
     pub is_checked: bool,
-    /// Whether it failed for want of a scope, a register or a carry that an earlier statement may have.
-    pub is_fragment: bool,
     pub errors: Vec<Remark>,
     pub notes: Vec<String>,
 }
 
+/// The most statements that one invocation is made of.
+const LONGEST_GROUP: usize = 4096;
+
 /// Stands for an operand while the checker is asked what it is for.
 const PLACEHOLDER: &str = "__operand";
 
-pub fn translate(statements: &[Statement], target: Option<Target>) -> Port {
-    let mut port = Port::default();
+pub fn translate(statements: &[Statement], target: Option<Target>) -> Translation {
+    let mut translation = Translation::default();
     let finished =
-        Draft::new(statements).map_err(|error| vec![error]).and_then(|draft| draft.finish(&mut port, target));
-    port.errors.extend(finished.err().into_iter().flatten());
-    port
+        Draft::new(statements).map_err(|error| vec![error]).and_then(|draft| draft.finish(&mut translation, target));
+    translation.errors.extend(finished.err().into_iter().flatten());
+    translation
 }
 
 /// Spellings that are clumsier, and so are used only if the checker refuses the plain ones.
 #[derive(Clone, Copy)]
-struct Care {
+struct Fallbacks {
     /// Numbers are Rust values, for slots that take no immediate.
     numbers: bool,
     /// Inputs that may overlap an output are copied.
@@ -59,13 +60,18 @@ struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     fn new(statements: &'a [Statement]) -> Result<Self, Remark> {
+        if statements.len() > LONGEST_GROUP {
+            let message =
+                format!("more than {LONGEST_GROUP} statements must be one block; write the chain as a `for` loop");
+            return Err(Remark::new(statements[0].line, message));
+        }
         let is_volatile = statements.iter().any(|statement| statement.is_volatile);
         let mut draft = Self { lines: Vec::new(), operands: Vec::new(), statements: Vec::new(), is_volatile };
         for statement in statements {
             let parts = statement.parts.as_ref().map_err(Remark::clone)?;
             let (first_line, first) = (draft.lines.len(), draft.operands.len());
             let mut lines = template::lines(parts, first)?;
-            if lines.iter().all(|line| line.role == Role::Comment) {
+            if lines.iter().all(|line| line.kind == LineKind::Comment) {
                 let advice = "put `#[holds(…)]` on the instruction that waits, or call `compiler_fence`";
                 let message = format!("this has no instruction, and only restrains the optimiser; {advice}");
                 return Err(Remark::new(statement.line, message));
@@ -92,10 +98,18 @@ impl<'a> Draft<'a> {
             draft.lines.extend(lines);
             draft.statements.push((first_line..draft.lines.len(), first..draft.operands.len()));
         }
-        Ok(draft)
+        let mut depth = 0;
+        let too_deep = draft.lines.iter().find(|line| {
+            depth += line.opens();
+            depth > source::DEEPEST_NESTING
+        });
+        match too_deep {
+            Some(line) => Err(source::too_deep(line.source)),
+            None => Ok(draft),
+        }
     }
 
-    fn finish(mut self, port: &mut Port, target: Option<Target>) -> Result<(), Vec<Remark>> {
+    fn finish(mut self, translation: &mut Translation, target: Option<Target>) -> Result<(), Vec<Remark>> {
         let mut variables = HashSet::new();
         for expression in self.operands.iter().flat_map(|operand| &operand.expression) {
             expression.any(&mut |part| {
@@ -106,32 +120,34 @@ impl<'a> Draft<'a> {
             });
         }
         let is_whole = self.require_whole();
-        let names = Names::settle(&mut self.lines, variables);
-        if let Err(errors) = is_whole.clone().map_err(|error| vec![error]).and_then(|()| self.probe(target)) {
-            port.is_fragment = is_whole.is_err() || self.lines.iter().any(Line::reads_carry);
+        let names = Names::rename_clashes(&mut self.lines, &variables);
+        if let Err(errors) = is_whole.map_err(|error| vec![error]).and_then(|()| self.learn_usage(target)) {
             let spellings: Vec<Rust> = self.operands.iter().map(|operand| operand.spell(false)).collect();
-            port.code = invocation(&spell(&self.lines, &spellings), false);
+            translation.code = invocation(&spell(&self.lines, &spellings), false);
             return Err(errors);
         }
         let mistake = |operand: &Operand| operand.register()?.mistake(operand.source, operand.usage.as_ref()?);
-        port.errors = self.operands.iter().filter_map(mistake).collect();
-        port.notes = self.notes();
+        translation.errors = self.operands.iter().filter_map(mistake).collect();
+        translation.notes = self.types();
+        translation.notes.extend(self.operands.iter().filter_map(Operand::caveat).chain(self.lost_carry()));
+        translation.notes.dedup();
         let attempt = |[numbers, overlaps]: [bool; 2]| {
-            let lines = self.assemble(names.clone(), Care { numbers, overlaps });
+            let lines = self.assemble(names.clone(), Fallbacks { numbers, overlaps });
             (check(&lines, target), lines)
         };
         let mut attempts = [[false, false], [true, false], [false, true]].into_iter().map(attempt);
         let (block, lines) = attempts.find(|(block, _)| block.is_ok()).unwrap_or_else(|| attempt([true, true]));
         let follows_pointer = self.operands.iter().any(|operand| {
             let text = operand.spell(false).text;
-            text.starts_with('*') || ["(*", "[*", ".add(", ".sub("].iter().any(|sign| text.contains(sign))
+            text.starts_with('*')
+                || ["(*", "[*", ".add(", ".sub(", ".offset_from("].iter().any(|sign| text.contains(sign))
         });
-        port.code = invocation(&lines, follows_pointer || block.as_ref().is_ok_and(Block::is_unsafe));
+        translation.code = invocation(&lines, follows_pointer || block.as_ref().is_ok_and(Block::is_unsafe));
         if self.is_volatile && block.as_ref().is_ok_and(Block::is_plain_load) {
-            port.notes
-                .push("note: this load is no longer volatile; to poll, write `ld.volatile` or `ld.relaxed`".into());
+            let note = "note: this load is no longer volatile; to poll, write `ld.volatile` or `ld.relaxed`";
+            translation.notes.push(note.into());
         }
-        port.is_checked = block.is_ok();
+        translation.is_checked = block.is_ok();
         block.map(drop)
     }
 
@@ -139,9 +155,9 @@ impl<'a> Draft<'a> {
     fn require_whole(&self) -> Result<(), Remark> {
         let mut open = Vec::new();
         for line in &self.lines {
-            match line.role {
-                Role::Open => open.push(line.source),
-                Role::Close if open.pop().is_none() => return Err(split_scope(line.source)),
+            match line.kind {
+                LineKind::Open => open.push(line.source),
+                LineKind::Close if open.pop().is_none() => return Err(split_scope(line.source)),
                 _ => {}
             }
         }
@@ -152,7 +168,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Checks the PTX apart from the C expressions, and learns how it uses each operand.
-    fn probe(&mut self, target: Option<Target>) -> Result<(), Vec<Remark>> {
+    fn learn_usage(&mut self, target: Option<Target>) -> Result<(), Vec<Remark>> {
         let placeholder = |(index, operand): (usize, &Operand)| {
             let text = match (operand.constraint, operand.expression.as_ref().and_then(operand::literal)) {
                 (Constraint::Immediate, Some(literal)) => literal,
@@ -173,20 +189,21 @@ impl<'a> Draft<'a> {
     }
 
     /// The Rust types that the variables need, and those that need a first value though C gave them none.
-    fn notes(&self) -> Vec<String> {
+    fn types(&self) -> Vec<String> {
         let is_place_start = |first: char| first.is_alphabetic() || "_(*".contains(first);
         let is_tied = self.operands.iter().any(|operand| matches!(operand.constraint, Constraint::Tied(_)));
         let mut groups: Vec<(String, Vec<String>)> = Vec::new();
+        let mut seen = HashSet::new();
         for operand in &self.operands {
             let (Some(slot), Some(usage)) = (operand.slot(), &operand.usage) else { continue };
             let Rust { text, binding } = operand.spell(false);
             if binding < Binding::Prefix || text.ends_with(')') || !text.starts_with(is_place_start) {
                 continue;
             }
-            let keeps = operand.role() == Direction::Out && usage.is_read && !is_tied;
+            let keeps = operand.role() == Role::Out && usage.is_read && !is_tied;
             let needs = format!("{}{}", slot.accepted, if keeps { ", with a value beforehand" } else { "" });
             match groups.iter_mut().find(|group| group.0 == needs) {
-                Some((_, members)) if members.contains(&text) => {}
+                _ if !seen.insert((needs.clone(), text.clone())) => {}
                 Some((_, members)) => members.push(text),
                 None => groups.push((needs, vec![text])),
             }
@@ -198,9 +215,20 @@ impl<'a> Draft<'a> {
         groups.into_iter().map(note).collect()
     }
 
+    /// A note if the last instruction to touch the carry flag sets it, since C code may count on it to last.
+    fn lost_carry(&self) -> Option<String> {
+        let mut lines = self.lines.iter().rev().map(|line| (line, line.effects()));
+        let (line, effects) = lines.find(|(_, effects)| effects.reads_carry || effects.writes_carry)?;
+        let advice = "to pass it on, use `add_carry`, `sub_borrow` or `mad_wide_carry` from `ptx_runtime::carry`";
+        let (source, mnemonic) = (line.source, line.mnemonic()?);
+        effects.writes_carry.then(|| {
+            format!("note: line {source}: the carry out of `{mnemonic}` is lost when the block ends; {advice}")
+        })
+    }
+
     /// The final lines.
-    fn assemble(&self, mut names: Names, care: Care) -> Vec<Spelled> {
-        let mut spellings: Vec<Rust> = self.operands.iter().map(|operand| operand.spell(care.numbers)).collect();
+    fn assemble(&self, mut names: Names, fallbacks: Fallbacks) -> Vec<Spelled> {
+        let mut spellings: Vec<Rust> = self.operands.iter().map(|operand| operand.spell(fallbacks.numbers)).collect();
         let mut lines = Vec::new();
         for (own_lines, own) in &self.statements {
             let mut own_lines = self.lines[own_lines.clone()].to_vec();
@@ -209,12 +237,13 @@ impl<'a> Draft<'a> {
             }
             let (operands, spellings) = (&self.operands[own.clone()], &mut spellings[own.clone()]);
             // An operand that is only there to be "changed" belongs to an asynchronous instruction.
-            let is_held = |index: &usize| operands[*index].mentions == 0 && operands[*index].role() == Direction::InOut;
+            let is_held = |index: &usize| operands[*index].mentions == 0 && operands[*index].role() == Role::InOut;
             let held: Vec<&str> = (0..own.len()).filter(is_held).map(|index| spellings[index].text.as_str()).collect();
-            if let Some(line) = own_lines.iter_mut().find(|line| line.role == Role::Instruction && !held.is_empty()) {
+            if let Some(line) = own_lines.iter_mut().find(|line| line.kind == LineKind::Instruction && !held.is_empty())
+            {
                 line.pieces.insert(0, Piece::Text(format!("#[holds({})] ", held.join(", "))));
             }
-            let Copies { before, after } = copies::make(operands, spellings, &mut names, care.overlaps);
+            let Copies { before, after } = copies::make(operands, own.start, spellings, &mut names, fallbacks.overlaps);
             lines.extend(before.into_iter().chain(own_lines).chain(after));
         }
         spell(&lines, &spellings)
@@ -241,7 +270,7 @@ fn unwrap(lines: &mut Vec<Line>) {
         depth += line.opens();
         depth == 0
     });
-    if lines.len() > 2 && lines[0].role == Role::Open && closed == Some(lines.len() - 1) {
+    if lines.len() > 2 && lines[0].kind == LineKind::Open && closed == Some(lines.len() - 1) {
         lines.pop();
         lines.remove(0);
     }

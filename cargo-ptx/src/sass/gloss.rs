@@ -2,7 +2,7 @@
 
 use ptx_build::internal::Instruction;
 
-use super::glossary::{self, Form, Section, Term};
+use super::glossary::{self, Definition, Form, Section};
 use super::truth_table;
 
 /// An instruction in plain words.
@@ -29,21 +29,35 @@ pub fn gloss(instruction: &Instruction) -> Gloss {
     let modifiers: Vec<_> = instruction.modifiers().map(|modifier| format!(".{modifier}")).collect();
     let mut parts = vec![(instruction.opcode().to_owned(), entry.summary.to_owned())];
     for modifier in &modifiers {
-        let meaning = entry.term(modifier).map_or("(not in the glossary)", |term| term.meaning);
+        let meaning = entry.definition(modifier).map_or("(not in the glossary)", |definition| definition.meaning);
         parts.push((modifier.clone(), meaning.to_owned()));
     }
 
-    let all_known = modifiers.iter().all(|modifier| entry.term(modifier).is_some());
-    let fitting = entry.forms.iter().find_map(|form| Fit::new(entry, form, &modifiers, &instruction.operands));
-    let Some((formula, fit)) = fitting.filter(|_| all_known).and_then(|fit| Some((fit.formula()?, fit))) else {
-        return Gloss { line: condition + entry.summary, parts };
+    let all_known = modifiers.iter().all(|modifier| entry.definition(modifier).is_some());
+    let fitting = entry.forms.iter().find_map(|form| MatchedForm::new(entry, form, &modifiers, &instruction.operands));
+    let Some((formula, matched)) =
+        fitting.filter(|_| all_known).and_then(|matched| Some((matched.formula()?, matched)))
+    else {
+        let modifiers = modifiers.iter().filter(|modifier| !entry.is_silent(modifier));
+        // A predicate may decide whether the instruction does anything at all.
+        let predicates =
+            instruction.operands.iter().filter(|operand| is_predicate(operand) && value(operand) != "true");
+        let left_out: Vec<&str> = modifiers.chain(predicates).map(String::as_str).collect();
+        let rest = if left_out.is_empty() { String::new() } else { format!(" (leaving out {})", left_out.join(" ")) };
+        return Gloss { line: condition + entry.summary + &rest, parts };
     };
-    parts.extend(fit.operands.iter().map(|&(slot, operand)| (operand.to_owned(), role(entry, slot, operand))));
-    Gloss { line: condition + &formula, parts }
+    parts.extend(matched.operands.iter().map(|&(slot, operand)| (operand.to_owned(), role(entry, slot, operand))));
+    let mut line = condition + &formula;
+    if instruction.operands.iter().any(|operand| operand.contains(".CC")) {
+        line += "; sets the carry flag";
+    }
+    let unshown = parts[1..=modifiers.len()].iter().filter(|(key, _)| !entry.is_silent(key) && !matched.shows(key));
+    line.extend(unshown.map(|(modifier, meaning)| format!(" ({modifier}: {meaning})")));
+    Gloss { line, parts }
 }
 
 fn role(entry: &'static Section, slot: &str, operand: &str) -> String {
-    let meaning = entry.term(slot).expect("the glossary gives every operand a role").meaning;
+    let meaning = entry.definition(slot).expect("the glossary gives every operand a role").meaning;
     match value(operand).as_str() {
         "true" | "0" if meaning.starts_with("receives") => format!("{meaning}; here it is thrown away"),
         constant @ ("true" | "false") => format!("{meaning}; here always {constant}"),
@@ -53,7 +67,7 @@ fn role(entry: &'static Section, slot: &str, operand: &str) -> String {
 }
 
 /// The pieces of notation that `instruction` uses.
-pub fn notation(instruction: &Instruction) -> impl Iterator<Item = &'static Term> {
+pub fn notation(instruction: &Instruction) -> impl Iterator<Item = &'static Definition> {
     let mut keys = Vec::new();
     if let Some(guard) = &instruction.guard {
         keys.push(if guard.starts_with('!') { "@!Pn" } else { "@Pn" }.to_owned());
@@ -65,8 +79,8 @@ pub fn notation(instruction: &Instruction) -> impl Iterator<Item = &'static Term
         let words = operand.split(|c: char| !c.is_alphanumeric() && c != '_');
         keys.extend(words.filter(|&word| word != "64" || operand.contains('[')).map(shape));
     }
-    let terms = glossary::set("notation").into_iter().flat_map(|set| &set.terms);
-    terms.filter(move |term| keys.iter().any(|key| key == term.key))
+    let definitions = glossary::set("notation").into_iter().flat_map(|set| &set.definitions);
+    definitions.filter(move |definition| keys.iter().any(|key| key == definition.key))
 }
 
 /// `Rn` for `R12`, and so on for each kind of numbered register. Other words stay, but the oldest listings' `pt` is `PT`.
@@ -88,7 +102,7 @@ fn value(operand: &str) -> String {
     let address = operand.strip_prefix("desc[").and_then(|rest| rest.split_once(']')).map(|(_, address)| address);
     let label = operand.strip_prefix("`(").and_then(|rest| rest.strip_suffix(')'));
     match operand.as_str() {
-        "RZ" | "URZ" => "0",
+        "RZ" | "URZ" | "SRZ" => "0",
         "PT" | "UPT" | "pt" => "true",
         "!PT" | "!UPT" | "!pt" => "false",
         other => address.or(label).unwrap_or(other),
@@ -113,15 +127,22 @@ fn registers(value: String, count: u32) -> String {
     }
 }
 
+/// `[R3:R2+0x8]` for `[R2+0x8]`. Before Ampere, listings name only the first register of a 64-bit address.
+fn wide_address(address: String) -> String {
+    let Some(inside) = address.strip_prefix('[') else { return address };
+    let (base, rest) = inside.split_at(inside.find(['+', '-', ']']).unwrap_or_default());
+    format!("[{}{rest}", registers(base.to_owned(), 2))
+}
+
 /// A form, with the operands of an instruction that fits it.
-struct Fit<'a> {
+struct MatchedForm<'a> {
     form: &'static Form,
     modifiers: &'a [String],
     /// Each operand, after its slot in the form, such as `$a`.
     operands: Vec<(&'static str, &'a str)>,
 }
 
-impl<'a> Fit<'a> {
+impl<'a> MatchedForm<'a> {
     fn new(entry: &Section, form: &'static Form, modifiers: &'a [String], operands: &'a [String]) -> Option<Self> {
         let mut selectors = entry.forms.iter().flat_map(|form| &form.modifiers);
         if selectors.any(|selector| form.modifiers.contains(selector) != modifiers.iter().any(|had| had == selector)) {
@@ -145,7 +166,15 @@ impl<'a> Fit<'a> {
     }
 
     fn operand(&self, letter: &str) -> Option<String> {
-        self.operands.iter().find(|(slot, _)| slot[1..] == *letter).map(|(_, operand)| value(operand))
+        let operand = value(self.operands.iter().find(|(slot, _)| slot[1..] == *letter)?.1);
+        Some(if self.modifiers.iter().any(|modifier| modifier == ".E") { wide_address(operand) } else { operand })
+    }
+
+    /// Whether the formula says what `modifier` does: it picked the form, or has a symbol in a set that the form names.
+    fn shows(&self, modifier: &str) -> bool {
+        let placeholders = self.form.formula.split('{').filter_map(|rest| Some(rest.split_once('}')?.0));
+        let mut sets = placeholders.flat_map(|placeholder| placeholder.split(['*', '#'])).filter_map(glossary::set);
+        self.form.modifiers.contains(&modifier) || sets.any(|set| set.definition(modifier).is_some())
     }
 
     /// The statements whose results are kept.
@@ -189,7 +218,7 @@ impl<'a> Fit<'a> {
             let (name, skipped) = placeholder.strip_suffix("#2").map_or((placeholder, 0), |name| (name, 1));
             let keys = self.modifiers.iter().map(String::as_str).chain(["default"]);
             let set = glossary::set(name)?;
-            self.fill(keys.filter_map(|key| set.term(key)).nth(skipped)?.symbol)
+            self.fill(keys.filter_map(|key| set.definition(key)).nth(skipped)?.symbol)
         }
     }
 }

@@ -2,6 +2,9 @@
 
 use std::sync::LazyLock;
 
+use regex_lite::Regex;
+
+static NUMBER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\d+").unwrap());
 static SECTIONS: LazyLock<Vec<Section>> = LazyLock::new(|| parse(include_str!("glossary.txt")));
 
 /// The entry of some opcodes, or a set of lines that entries share.
@@ -11,12 +14,14 @@ pub struct Section {
     names: Vec<&'static str>,
     pub summary: &'static str,
     uses: Vec<&'static str>,
-    pub terms: Vec<Term>,
+    /// The modifiers that change no result, so that a formula is whole without them.
+    silent: Vec<&'static str>,
+    pub definitions: Vec<Definition>,
     pub forms: Vec<Form>,
 }
 
 /// A modifier, an operand or a piece of notation.
-pub struct Term {
+pub struct Definition {
     pub key: &'static str,
     pub meaning: &'static str,
     pub symbol: &'static str,
@@ -41,10 +46,20 @@ pub fn set(name: &str) -> Option<&'static Section> {
 }
 
 impl Section {
-    /// The term `key`, from this section or else from a set that it uses.
-    pub fn term(&'static self, key: &str) -> Option<&'static Term> {
-        let sets = self.uses.iter().chain(&["common"]).filter_map(|name| set(name));
-        [self].into_iter().chain(sets).flat_map(|section| &section.terms).find(|term| term.key == key)
+    /// This section, then the sets that it uses.
+    fn with_sets(&'static self) -> impl Iterator<Item = &'static Self> {
+        [self].into_iter().chain(self.uses.iter().chain(&["common"]).filter_map(|name| set(name)))
+    }
+
+    /// The definition of `key`, or else of its like with `#` for each number.
+    pub fn definition(&'static self, key: &str) -> Option<&'static Definition> {
+        let find = |key: &str| self.with_sets().flat_map(|section| &section.definitions).find(|known| known.key == key);
+        find(key).or_else(|| find(&NUMBER.replace_all(key, "#")))
+    }
+
+    /// Whether `modifier` changes no result.
+    pub fn is_silent(&'static self, modifier: &str) -> bool {
+        self.with_sets().any(|section| section.silent.contains(&modifier))
     }
 }
 
@@ -63,8 +78,10 @@ fn parse(text: &'static str) -> Vec<Section> {
             section.forms.push(Form { modifiers: words(modifiers), operands: words(operands), formula });
         } else if let Some(sets) = key.strip_prefix("uses ") {
             section.uses = words(sets);
+        } else if let Some(modifiers) = key.strip_prefix("silent ") {
+            section.silent = words(modifiers);
         } else {
-            section.terms.push(Term { key, meaning, symbol });
+            section.definitions.push(Definition { key, meaning, symbol });
         }
     }
     sections
@@ -80,10 +97,11 @@ mod tests {
             let name = section.names[0];
             assert!(!section.summary.is_empty() && section.uses.iter().all(|name| set(name).is_some()), "{name}");
             assert!(section.names.iter().all(|opcode| std::ptr::eq(entry(opcode).unwrap(), section)), "{name} twice");
+            assert!(section.silent.iter().all(|modifier| section.definition(modifier).is_some()), "{name}");
             for form in &section.forms {
                 let operands: Vec<_> = form.operands.iter().map(|operand| &operand[..2]).collect();
                 for key in form.modifiers.iter().chain(&operands) {
-                    assert!(section.term(key).is_some(), "{name} lacks {key}");
+                    assert!(section.definition(key).is_some(), "{name} lacks {key}");
                 }
                 let placeholders = form.formula.split('{').skip(1).map(|rest| rest.split_once('}').unwrap().0);
                 for word in placeholders.flat_map(|placeholder| placeholder.split([' ', '*', '#'])) {

@@ -2,7 +2,7 @@
 
 mod gloss;
 mod glossary;
-mod listing;
+mod printer;
 mod truth_table;
 
 use std::collections::BTreeMap;
@@ -11,9 +11,10 @@ use std::path::Path;
 
 use ptx_build::internal::{self, Kernel, Resources};
 
-use self::listing::Listing;
+use self::printer::Printer;
 use crate::build::Options;
 use crate::shell::{self, Result};
+use crate::text;
 
 /// Show the machine code that kernels became, under their source lines
 #[derive(clap::Args)]
@@ -51,28 +52,38 @@ pub fn run(args: Args) -> Result {
             None => "there is no machine code to show".into(),
         });
     }
-    let mut listing = Listing::new(BufWriter::new(shell::stdout()), args.explain);
+    let mut printer = Printer::new(BufWriter::new(shell::stdout()), args.explain);
     for kernel in chosen {
-        listing.kernel(kernel, resources.get(&kernel.name))?;
+        printer.kernel(kernel, resources.get(&kernel.name))?;
     }
-    Ok(listing.finish()?)
+    Ok(printer.finish()?)
 }
 
 fn from_ptx(ptx: &str) -> Result<Code> {
     let assembly = internal::assemble(ptx)?;
-    let mut kernels = internal::parse_listing(&internal::disassemble(&assembly.cubin)?);
+    let mut kernels = reported(internal::Listing::parse(&internal::disassemble(&assembly.cubin)?), "nvdisasm");
     kernels.sort_by(|a, b| a.name.cmp(&b.name));
     Ok((kernels, assembly.resources()))
 }
 
 fn from_file(file: &str) -> Result<Code> {
     let bytes = shell::read(Path::new(file))?;
-    let text = if bytes.contains(&0) { internal::disassemble(&bytes)? } else { String::from_utf8_lossy(&bytes).into() };
-    let text = text.trim_start_matches('\u{feff}');
-    let kernels = internal::parse_listing(text);
+    let text = text::decode(&bytes).map_or_else(|| internal::disassemble(&bytes), Ok)?;
+    // A log of a terminal has its colours in it.
+    let text = anstream::adapter::strip_str(&text).to_string();
+    let listing = internal::Listing::parse(&text);
     let is_ptx = text.lines().any(|line| line.trim_start().starts_with(".version"));
-    if is_ptx && kernels.iter().all(|kernel| kernel.name.is_empty()) {
-        return from_ptx(text);
+    if is_ptx && listing.kernels.iter().all(|kernel| kernel.name.is_empty()) {
+        return from_ptx(&text);
     }
-    Ok((kernels, BTreeMap::new()))
+    Ok((reported(listing, &shell::name(Path::new(file))), BTreeMap::new()))
+}
+
+/// The kernels of a listing, after a warning for each line that is left out of them.
+fn reported(listing: internal::Listing, name: &str) -> Vec<Kernel> {
+    // A text with no kernels is refused as a whole.
+    for (line, text) in listing.unread.iter().filter(|_| !listing.kernels.is_empty()) {
+        shell::warning(format_args!("{name}:{line}: this is not understood, so it is left out: {text}"));
+    }
+    listing.kernels
 }

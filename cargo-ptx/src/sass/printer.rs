@@ -8,6 +8,7 @@ use clap::builder::styling::{AnsiColor, Style};
 use ptx_build::internal::{Instruction, Kernel, Location, Resources};
 
 use super::{gloss, glossary};
+use crate::text;
 
 const HEADING: Style = Style::new().bold();
 const SOURCE: Style = AnsiColor::Cyan.on_default();
@@ -15,7 +16,7 @@ const GLOSS: Style = AnsiColor::Green.on_default();
 const DETAIL: Style = Style::new().dimmed();
 
 /// Writes kernels one after another, and remembers what it has explained.
-pub struct Listing<W> {
+pub struct Printer<W> {
     out: W,
     explain: bool,
     sources: HashMap<String, Vec<String>>,
@@ -24,7 +25,7 @@ pub struct Listing<W> {
     notation: HashSet<&'static str>,
 }
 
-impl<W: Write> Listing<W> {
+impl<W: Write> Printer<W> {
     pub fn new(out: W, explain: bool) -> Self {
         Self { out, explain, sources: HashMap::new(), explained: HashSet::new(), notation: HashSet::new() }
     }
@@ -55,16 +56,16 @@ impl<W: Write> Listing<W> {
         if !self.notation.is_empty() {
             writeln!(self.out, "{HEADING}Notation{HEADING:#}")?;
         }
-        let terms = glossary::set("notation").into_iter().flat_map(|set| &set.terms);
-        for term in terms.filter(|term| self.notation.contains(term.key)) {
-            writeln!(self.out, "    {:<13} {}", term.symbol, term.meaning)?;
+        let definitions = glossary::set("notation").into_iter().flat_map(|set| &set.definitions);
+        for definition in definitions.filter(|definition| self.notation.contains(definition.key)) {
+            writeln!(self.out, "    {:<13} {}", definition.symbol, definition.meaning)?;
         }
         self.out.flush()
     }
 
     fn source_line(&mut self, Location { file, line }: &Location) -> io::Result<()> {
         let lines = self.sources.entry(file.clone()).or_insert_with(|| {
-            let text = Path::new(file).is_file().then(|| std::fs::read_to_string(file).ok()).flatten();
+            let text = Path::new(file).is_file().then(|| text::decode(&std::fs::read(file).ok()?)).flatten();
             text.unwrap_or_default().lines().map(|line| line.trim().to_owned()).collect()
         });
         let text = line.checked_sub(1).and_then(|index| lines.get(index)).map_or("", String::as_str);
@@ -80,7 +81,7 @@ impl<W: Write> Listing<W> {
         }
         let gloss = gloss::gloss(instruction);
         writeln!(self.out, "{instruction:<46} {GLOSS}// {}{GLOSS:#}", gloss.line)?;
-        self.notation.extend(gloss::notation(instruction).map(|term| term.key));
+        self.notation.extend(gloss::notation(instruction).map(|definition| definition.key));
         // An opcode alone would only repeat the line.
         if gloss.parts.len() > 1 && self.explained.insert((instruction.mnemonic.clone(), gloss.parts.len())) {
             let width = gloss.parts.iter().map(|(part, _)| part.len()).max().unwrap_or_default();
