@@ -135,8 +135,10 @@ pub fn bmsk(start: u32, len: u32) -> u32 {
 #[inline(always)]
 pub fn fns(mask: u32, base: u32, offset: i32) -> u32 {
     let position;
-    // The hardware gives 0 for `i32::MIN`.
-    ptx! { fns.b32 position, mask, (base % 32), offset.max(-i32::MAX); }
+    // SAFETY: the base is below 32. The offset is clamped because the hardware gives 0 for `i32::MIN`.
+    unsafe {
+        ptx! { fns.b32 position, mask, (base % 32), offset.max(-i32::MAX); }
+    }
     position
 }
 

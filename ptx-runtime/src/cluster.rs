@@ -129,7 +129,10 @@ pub fn map<T>(pointer: SharedPtr<T>, rank: u32) -> ClusterPtr<T> {
 /// The same as a Rust pointer, for plain accesses and atomics: `cvta.shared::cluster`.
 #[inline(always)]
 pub fn to_generic<T>(pointer: ClusterPtr<T>) -> *mut T {
-    let generic: *mut T;
-    ptx! { cvta.shared::cluster.u64 generic, u64::from(pointer.address); }
-    generic
+    let window: *mut T;
+    // SAFETY: `cvta` is undefined outside the cluster's window, and its start is inside it whatever `pointer` is.
+    unsafe {
+        ptx! { cvta.shared::cluster.u64 window, 0; }
+    }
+    window.wrapping_byte_add(pointer.address as usize)
 }

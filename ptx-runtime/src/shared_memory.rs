@@ -60,9 +60,12 @@ impl<T> SharedPtr<T> {
     /// The generic pointer to the same memory, by `cvta.shared`. Accesses through it are a little slower.
     #[inline(always)]
     pub fn to_generic(self) -> *mut T {
-        let pointer: *mut T;
-        ptx! { cvta.shared.u64 pointer, u64::from(self.address); }
-        pointer
+        let window: *mut T;
+        // SAFETY: `cvta` is undefined outside the shared window, and its start is inside it whatever `self` is.
+        unsafe {
+            ptx! { cvta.shared.u64 window, 0; }
+        }
+        window.wrapping_byte_add(self.address as usize)
     }
 
     /// Reads the value, with `ld.shared`, in pieces as large as its alignment allows.
