@@ -30,8 +30,9 @@ test-oldest-rust:
 		PATH="$$programs:$$PATH" cargo test --package ptx-runtime --target-dir target/oldest-rust
 
 # The whole comparison with ptxas. FAMILY narrows it to some files of the table, or to some opcodes.
+# PTXAS=13.5 takes that release of ptxas, and installs it if need be.
 agreement: setup
-	cargo run --quiet --profile test --package ptx-agreement -- $(FAMILY)
+	$(if $(PTXAS),toolkit=$$(scripts/setup.sh ptxas $(PTXAS)) && CUDA_PATH=$$toolkit )cargo run --quiet --profile test --package ptx-agreement -- $(FAMILY)
 
 # Needs cargo-fuzz and a C++ compiler. ptx-expand has no unsafe code for a sanitizer to watch.
 FUZZ_SECONDS ?= 600

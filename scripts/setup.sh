@@ -3,6 +3,7 @@
 # and disassemblers. All but rustup's component go into the user's cache, where ptx-build finds them.
 #
 # `setup.sh rust 1.88.0` installs that toolchain instead, and prints the folder of its programs.
+# `setup.sh ptxas 13.5` installs that assembler beside the usual one, and prints the folder to set CUDA_PATH to.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/tools.sh
@@ -89,10 +90,24 @@ set_up_rust() {
     echo "$cache/rust-$release/bin"
 }
 
-if [[ ${1:-} == rust ]]; then
-    set_up_rust "$2"
-    exit
-fi
+# Prints a folder whose bin/ptxas is from the given CUDA release.
+set_up_ptxas() {
+    local release=$1
+    if [[ ! -x $cache/ptxas-$release/bin/ptxas ]]; then
+        say "installing ptxas $release in $cache"
+        install_as "ptxas-$release" from_pip "nvidia-cuda-nvcc==$release.*" ||
+            install_as "ptxas-$release" from_conda "cuda-version=$release" cuda-nvcc-tools ||
+            { say "neither pip nor a conda client could install it; name a CUDA release such as 13.5" && return 1; }
+    fi
+    echo "$cache/ptxas-$release"
+}
+
+case ${1:-} in
+    rust | ptxas)
+        "set_up_$1" "${2:?name the release to install}"
+        exit
+        ;;
+esac
 
 have cargo || { say "Rust is not installed; install it with rustup, then run this again." && exit 1; }
 set_up_rust_src

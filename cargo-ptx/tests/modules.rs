@@ -11,7 +11,12 @@ fn every_target_builds_and_sets_the_cfgs_it_implies() {
     let gated = |target: Target| format!("#[cfg(ptx_sm = {:?})] kernel!({target}() {{}});", target.short_name());
     let named = format!("kernel!(named() {{ asm!(concat!(\"// for \", env!({:?}))) }});", marker::TARGET_VARIABLE);
     let scratch = raw_crate("targets", &(Target::ALL.map(gated).concat() + &named), "");
-    for target in Target::ALL {
+    let is_known = |target: &Target| {
+        ptx_tests::assemble(&format!(".version {}\n.target {target}\n.address_size 64\n", target.version())).is_ok()
+    };
+    let known: Vec<Target> = Target::ALL.into_iter().filter(is_known).collect();
+    assert!(known.len() >= 23, "ptxas 13.0 knows 23 targets, but this one only {known:?}");
+    for target in known {
         let output = scratch.build(&target.to_string()).run().unwrap();
         assert_eq!(output.diagnostics(), "");
         assert_has(output.ptx(), &[&format!(".target {target}\n"), &format!("// for {target}\n")]);

@@ -25,7 +25,7 @@ pub struct RustSlot {
 /// The PTX types, their marker, and the Rust types that it stands for.
 const SCALARS: &[(&[&str], &str, &str)] = &[
     (&["pred"], "Pred", "`bool`"),
-    (&["u8", "e2m1x2", "e4m3", "e5m2"], "U8", "`u8`"),
+    (&["u8", "e2m1x2", "e4m3", "e5m2", "ue8m0"], "U8", "`u8`"),
     (&["s8"], "S8", "`i8`"),
     (&["b8"], "B8", "`u8` or `i8`"),
     (&["u16", "e2m1x4"], "U16", "`u16`"),
@@ -48,8 +48,16 @@ const SCALARS: &[(&[&str], &str, &str)] = &[
     (&["f32x2"], "F32x2", "`[f32; 2]` or its bits as `u64`"),
     (&["u16x2"], "U16x2", "`[u16; 2]` or its bits as `u32`"),
     (&["s16x2"], "S16x2", "`[i16; 2]` or its bits as `u32`"),
-    (&["e4m3x2", "e5m2x2", "e2m3x2", "e3m2x2", "ue8m0x2"], "U8x2", "`[u8; 2]` or its bits as `u16`"),
-    (&["u8x4", "e4m3x4", "e5m2x4", "e2m3x4", "e3m2x4"], "U8x4", "`[u8; 4]` or its bits as `u32`"),
+    (
+        &["e4m3x2", "e5m2x2", "e2m3x2", "e3m2x2", "ue8m0x2", "ue5m3x2", "s2f6x2"],
+        "U8x2",
+        "`[u8; 2]` or its bits as `u16`",
+    ),
+    (
+        &["u8x4", "e4m3x4", "e5m2x4", "e2m3x4", "e3m2x4", "e2m1p4x4", "ue8m0x4"],
+        "U8x4",
+        "`[u8; 4]` or its bits as `u32`",
+    ),
     (&["s8x4"], "S8x4", "`[i8; 4]` or its bits as `u32`"),
 ];
 
@@ -88,7 +96,7 @@ impl RustSlot {
             (Space::Generic | Space::Global, Role::In) => ("Pointer", "a raw pointer or `u64`"),
             (Space::Generic | Space::Global, _) => ("MutPointer", "`*mut _` or `u64`"),
             (Space::Shared, _) => ("U32", "a `SharedPtr` or a `u32` from `cvta`"),
-            (Space::Tensor, _) => ("Raw32", "`u32`"),
+            (Space::Tensor | Space::Fabric, _) => ("Raw32", "`u32`"),
             (Space::Handle, _) => ("Raw64", "`u64`"),
             (Space::Local | Space::Const | Space::Param, _) => ("Raw64", "a `u64` from `cvta.to`"),
         };

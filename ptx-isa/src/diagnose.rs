@@ -1,6 +1,6 @@
 //! Says why a mnemonic matches no row, by finding the smallest edit that would make it match.
 
-use crate::{Gather, Row, table};
+use crate::{Row, Version, table};
 
 /// Why a mnemonic is not PTX.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,7 +16,7 @@ const MOST_LISTED: usize = 16;
 
 /// Joins alternatives as "a, b or c".
 pub fn one_of(items: impl Iterator<Item = String>) -> String {
-    list(items.gather())
+    list(items.collect())
 }
 
 fn list(mut items: Vec<String>) -> String {
@@ -25,7 +25,7 @@ fn list(mut items: Vec<String>) -> String {
         items.truncate(MOST_LISTED - 1);
         items.push("…".into());
     }
-    if items.is_empty() { last } else { format!("{} or {last}", items.iter().joined(", ")) }
+    if items.is_empty() { last } else { format!("{} or {last}", items.join(", ")) }
 }
 
 /// The candidate that `typo` most likely stands for, if any is close.
@@ -34,9 +34,9 @@ pub fn nearest<'a>(typo: &str, candidates: &[&'a str]) -> Option<&'a str> {
     let distance = |word: &str| strsim::osa_distance(&typo, &word.to_lowercase());
     // Of equally close words, Rust's `i32` means `s32`, and other typos tend to start right.
     let signed = typo.strip_prefix('i').map(|width| format!("s{width}"));
-    let doubt =
+    let tie_break =
         |word: &str| (signed.as_deref() != Some(word), !word.starts_with(&typo), word.len().abs_diff(typo.len()));
-    let best = candidates.iter().map(|&word| (distance(word), doubt(word), word)).min()?;
+    let best = candidates.iter().map(|&word| (distance(word), tie_break(word), word)).min()?;
     (best.0 <= typo.len().max(3) / 3).then_some(best.2)
 }
 
@@ -66,15 +66,17 @@ pub(crate) fn mismatch(opcode: &str, words: &[&str]) -> Mismatch {
 fn unknown_opcode(opcode: &str) -> String {
     let is_register = opcode.starts_with('%');
     let what = if is_register { "special register" } else { "instruction" };
-    match nearest(opcode, &table::opcodes().filter(|known| known.starts_with('%') == is_register).gather()) {
+    match nearest(opcode, &table::opcodes().filter(|known| known.starts_with('%') == is_register).collect::<Vec<_>>()) {
         Some(known) => format!("unknown {what} `{opcode}`; did you mean `{known}`?"),
         None if is_register => format!("unknown {what} `{opcode}`; declare a register of your own with `.reg`"),
-        None => format!("unknown {what} `{opcode}`; if it is newer than PTX 9.0, mark it `#[unchecked]`"),
+        None => {
+            format!("unknown {what} `{opcode}`; if it is newer than PTX {}, mark it `#[unchecked]`", Version::NEWEST)
+        }
     }
 }
 
 fn spell(words: &[&str]) -> String {
-    words.iter().joined(".")
+    words.join(".")
 }
 
 fn dotted(words: &[&str]) -> String {
@@ -83,15 +85,7 @@ fn dotted(words: &[&str]) -> String {
 
 /// Every word that may follow the opcode in `rows`.
 fn modifiers(rows: &[&'static Row]) -> Vec<&'static str> {
-    let mut words = Vec::new();
-    for row in rows {
-        for choice in &row.choices[1..] {
-            for word in &choice.words {
-                words.push(word.as_str());
-            }
-        }
-    }
-    words
+    rows.iter().flat_map(|row| &row.choices[1..]).flat_map(|choice| &choice.words).map(String::as_str).collect()
 }
 
 struct Search<'a> {
@@ -150,7 +144,7 @@ impl Search<'_> {
     }
 
     fn missing_word(&self) -> Option<Mismatch> {
-        let places: Vec<usize> = (1..self.words.len() + 1).gather();
+        let places: Vec<usize> = (1..self.words.len() + 1).collect();
         let missing = self.completions(self.words, &places);
         let message = format!("`{}` needs {}", spell(self.words), dotted(&missing));
         (!missing.is_empty()).then_some(Mismatch { word: None, message })
@@ -159,8 +153,8 @@ impl Search<'_> {
     /// A word that the opcode has, but not beside the others.
     fn word_out_of_place(&self) -> Option<Mismatch> {
         // Types say what the user wants done, so any other word is blamed first.
-        let suspects =
-            (1..self.words.len()).rev().ranked(|&index| crate::Type::named(self.words[index]).is_some().into());
+        let mut suspects: Vec<usize> = (1..self.words.len()).rev().collect();
+        suspects.sort_by_key(|&index| crate::Type::named(self.words[index]).is_some());
         let removable = suspects.iter().find(|&&index| self.matches(&self.without(index)));
         let (index, advice) = removable.map(|&index| (index, "remove it".to_owned())).or_else(|| {
             suspects.iter().find_map(|&index| {
@@ -182,9 +176,9 @@ impl Search<'_> {
         let shared = |row: &Row| self.words.iter().filter(|word| row.knows(word)).count();
         let most = self.rows.iter().map(|row| shared(row)).max().unwrap_or_default();
         let mut lines: Vec<String> =
-            self.rows.iter().filter(|row| shared(row) == most).map(|row| format!("\n{row}")).gather();
+            self.rows.iter().filter(|row| shared(row) == most).map(|row| format!("\n{row}")).collect();
         lines.dedup();
         lines.truncate(4);
-        format!("; the nearest forms are:{}", lines.iter().joined(""))
+        format!("; the nearest forms are:{}", lines.join(""))
     }
 }

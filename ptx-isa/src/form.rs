@@ -21,6 +21,15 @@ pub struct Form {
     pub version: Version,
 }
 
+impl Form {
+    /// This form with `.unified` after its address, which needs a later target and version, if it takes that.
+    pub fn unified(&self) -> Option<Self> {
+        let hopper = Targets::implying(&["sm_90".parse().ok()?]);
+        let (targets, version) = (self.targets.and(hopper), self.version.max(Version::new(8, 0)));
+        self.takes_unified.then(|| Self { targets, version, ..self.clone() })
+    }
+}
+
 /// What an instruction does beyond reading and writing its operands.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Effects {

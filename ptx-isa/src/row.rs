@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::notation::{Bindings, Effect, Expr, OperandRule, Rule};
-use crate::{Effects, Form, Gather, Operand, Role, Shape, Space, Targets, Type, Version};
+use crate::{Effects, Form, Operand, Role, Shape, Space, Targets, Type, Version};
 
 /// One position in a row's mnemonic.
 #[derive(Clone)]
@@ -40,7 +40,7 @@ pub struct Row {
 type Filled<'a> = Vec<&'a str>;
 
 fn present<'a>(filled: &[&'a str]) -> Vec<&'a str> {
-    filled.iter().copied().filter(|word| !word.is_empty()).gather()
+    filled.iter().copied().filter(|word| !word.is_empty()).collect()
 }
 
 impl Row {
@@ -53,7 +53,7 @@ impl Row {
         OperandRule::optional_names(&self.operands, &mut optional);
         for subset in 0..1_usize << optional.len() {
             let given = (0..optional.len()).filter(|bit| subset >> bit & 1 == 1).map(|bit| optional[bit]);
-            let bindings = Bindings { choices: &self.choices, words: &filled, given: given.gather() };
+            let bindings = Bindings { choices: &self.choices, words: &filled, given: given.collect() };
             if self.allows(&bindings) {
                 let form = self.resolve(&bindings);
                 if !forms.contains(&form) {
@@ -73,7 +73,7 @@ impl Row {
                 number /= options(choice);
                 choice.words.get(index).map(String::as_str)
             });
-            pick.gather()
+            pick.collect::<Vec<_>>()
         };
         (0..self.choices.iter().map(options).product()).map(spell).filter(|words| !self.forms(words).is_empty())
     }
@@ -92,10 +92,11 @@ impl Row {
     /// Gives each word a position.
     fn fill<'a>(&self, words: &[&'a str]) -> Option<Filled<'a>> {
         let mut filled = vec![""; self.choices.len()];
-        (words.len() <= filled.len() && self.place(words, &mut filled)).then_some(filled)
+        (words.len() <= filled.len() && self.assign(words, &mut filled)).then_some(filled)
     }
 
-    fn place<'a>(&self, words: &[&'a str], filled: &mut Filled<'a>) -> bool {
+    /// Gives `words` the free positions, trying another for a word where the rest then don't fit.
+    fn assign<'a>(&self, words: &[&'a str], filled: &mut Filled<'a>) -> bool {
         let Some((&word, rest)) = words.split_first() else {
             return self.is_complete(filled);
         };
@@ -107,7 +108,7 @@ impl Row {
                 continue;
             }
             filled[position] = word;
-            if self.place(rest, filled) {
+            if self.assign(rest, filled) {
                 return true;
             }
             filled[position] = "";
@@ -137,7 +138,7 @@ impl Row {
     fn starts_with_name(&self, words: &[&str], filled: &Filled<'_>) -> bool {
         let (sorted, mut longest) = (present(filled), Vec::new());
         for name in &self.names {
-            let name = name.split('.').gather();
+            let name: Vec<&str> = name.split('.').collect();
             if name.len() > longest.len() && sorted.starts_with(&name) {
                 longest = name;
             }
@@ -158,9 +159,9 @@ impl Row {
     }
 
     fn resolve(&self, bindings: &Bindings<'_>) -> Form {
-        let operands: Vec<Operand> = self.operands.iter().filter_map(|rule| rule.resolve(bindings)).gather();
+        let operands: Vec<Operand> = self.operands.iter().filter_map(|rule| rule.resolve(bindings)).collect();
         let mut form = Form {
-            mnemonic: present(bindings.words).iter().joined("."),
+            mnemonic: present(bindings.words).join("."),
             effects: implied_effects(&operands),
             operands,
             takes_unified: self.operands.iter().any(|rule| rule.takes_unified(bindings)),
@@ -188,11 +189,11 @@ impl fmt::Display for Row {
             let words = match (choice.words.as_slice(), choice.abbreviation()) {
                 ([word], _) => word.clone(),
                 (_, Some(name)) => format!("<{name}>"),
-                (many, None) => format!("({})", many.iter().joined("|")),
+                (many, None) => format!("({})", many.join("|")),
             };
             if choice.optional { format!("{{.{words}}}") } else { format!(".{words}") }
         };
-        f.write_str(&self.choices.iter().map(position).joined("")[1..])
+        f.write_str(&self.choices.iter().map(position).collect::<String>()[1..])
     }
 }
 

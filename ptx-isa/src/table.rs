@@ -3,7 +3,7 @@
 use std::sync::{LazyLock, OnceLock};
 
 use crate::notation::{self, Body};
-use crate::{Form, Gather, Mismatch, Row, diagnose};
+use crate::{Form, Mismatch, Row, diagnose};
 
 macro_rules! files {
     ($($name:literal)*) => {
@@ -12,15 +12,15 @@ macro_rules! files {
 }
 
 const FILES: &[(&str, &str)] = files! {
-    "integer" "carry" "logic" "compare" "float" "half" "convert" "video"
-    "move" "load_store" "cache" "atomic" "multimem" "async_copy" "tensor_copy" "texture" "surface"
+    "integer" "carry" "logic" "compare" "float" "half" "convert" "video" "sparse"
+    "move" "load_store" "cache" "atomic" "multimem" "async_copy" "tensor_copy" "fabric" "texture" "surface"
     "control" "barrier" "mbarrier" "cluster" "warp"
     "wmma" "mma" "wgmma" "tcgen05"
     "special_registers"
 };
 
 static FAMILIES: LazyLock<Vec<Family>> =
-    LazyLock::new(|| FILES.iter().map(|&(file, text)| Family::split(file, text)).gather());
+    LazyLock::new(|| FILES.iter().map(|&(file, text)| Family::split(file, text)).collect());
 
 type Opcode = (&'static str, Vec<&'static Entry>);
 
@@ -72,7 +72,7 @@ impl Family {
             }
             Entry { names, file, preamble, text, body: OnceLock::new() }
         };
-        Self { file, title: title.trim_start_matches("= ").trim_end(), entries: sections.map(entry).gather() }
+        Self { file, title: title.trim_start_matches("= ").trim_end(), entries: sections.map(entry).collect() }
     }
 }
 
@@ -127,13 +127,7 @@ pub(crate) fn opcodes() -> impl Iterator<Item = &'static str> {
 }
 
 pub(crate) fn rows(opcode: &str) -> Vec<&'static Row> {
-    let mut rows = Vec::new();
-    for entry in entries(opcode) {
-        for row in entry.rows() {
-            rows.push(row);
-        }
-    }
-    rows
+    entries(opcode).iter().flat_map(|entry| entry.rows()).collect()
 }
 
 /// The forms of a mnemonic, given as its words without the dots. There is at least one.
@@ -145,9 +139,6 @@ pub(crate) fn rows(opcode: &str) -> Vec<&'static Row> {
 /// If PTX has no such mnemonic, the error names the word at fault and says what to write.
 pub fn lookup(words: &[&str]) -> Result<Vec<Form>, Mismatch> {
     let opcode = words.first().copied().unwrap_or_default();
-    let mut forms = Vec::new();
-    for row in &rows(opcode) {
-        forms.append(&mut row.forms(words));
-    }
+    let forms: Vec<Form> = rows(opcode).iter().flat_map(|row| row.forms(words)).collect();
     if forms.is_empty() { Err(diagnose::mismatch(opcode, words)) } else { Ok(forms) }
 }

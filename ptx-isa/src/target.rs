@@ -3,8 +3,6 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::Gather;
-
 /// A version of the PTX ISA.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Version {
@@ -18,7 +16,7 @@ impl Version {
     /// The version that the oldest target needs.
     pub const OLDEST: Self = Self::new(6, 3);
     /// The version that the table describes.
-    pub const NEWEST: Self = Self::new(9, 0);
+    pub const NEWEST: Self = Self::new(9, 5);
 
     /// The version `major.minor`.
     pub const fn new(major: u8, minor: u8) -> Self {
@@ -66,8 +64,8 @@ const fn sm(number: u8, reach: Reach, major: u8, minor: u8) -> Target {
 }
 
 impl Target {
-    /// Every target of PTX 9.0 that CUDA 13 assembles, oldest first.
-    pub const ALL: [Self; 23] = [
+    /// Every target of PTX 9.5 that CUDA 13 assembles, oldest first.
+    pub const ALL: [Self; 26] = [
         sm(75, Reach::Onward, 6, 3),
         sm(80, Reach::Onward, 7, 0),
         sm(86, Reach::Onward, 7, 1),
@@ -82,6 +80,9 @@ impl Target {
         sm(103, Reach::Onward, 8, 8),
         sm(103, Reach::Family, 8, 8),
         sm(103, Reach::Exact, 8, 8),
+        sm(107, Reach::Onward, 9, 4),
+        sm(107, Reach::Family, 9, 4),
+        sm(107, Reach::Exact, 9, 4),
         sm(110, Reach::Onward, 9, 0),
         sm(110, Reach::Family, 9, 0),
         sm(110, Reach::Exact, 9, 0),
@@ -132,7 +133,7 @@ impl FromStr for Target {
     fn from_str(text: &str) -> Result<Self, String> {
         Self::ALL.iter().find(|target| text.strip_prefix("sm_") == Some(&target.short_name())).copied().ok_or_else(
             || {
-                let known = Self::ALL.iter().map(Self::to_string).joined(", ");
+                let known = Self::ALL.iter().map(Self::to_string).collect::<Vec<_>>().join(", ");
                 format!("unknown target `{text}`; the targets are {known}")
             },
         )
@@ -174,9 +175,9 @@ impl Targets {
 
     /// The members that imply no other member.
     pub fn lowest(self) -> Vec<Target> {
-        let members = self.iter().gather();
+        let members: Vec<Target> = self.iter().collect();
         let is_lowest = |target: &Target| !members.iter().any(|other| other != target && target.implies(*other));
-        self.iter().filter(is_lowest).gather()
+        self.iter().filter(is_lowest).collect()
     }
 }
 
@@ -187,7 +188,7 @@ impl fmt::Display for Targets {
             Reach::Onward => format!("{target} or later"),
             Reach::Family | Reach::Exact => target.to_string(),
         };
-        f.write_str(&self.lowest().iter().map(name).joined(" or "))
+        f.write_str(&self.lowest().iter().map(name).collect::<Vec<_>>().join(" or "))
     }
 }
 
@@ -203,8 +204,8 @@ mod tests {
     #[test]
     fn suffixes_limit_how_far_features_carry() {
         assert_eq!(having("sm_90a"), "90a");
-        assert_eq!(having("sm_100f"), "100f 100a 103f 103a");
-        assert_eq!(having("sm_103f"), "103f 103a");
+        assert_eq!(having("sm_100f"), "100f 100a 103f 103a 107f 107a");
+        assert_eq!(having("sm_103f"), "103f 103a 107f 107a");
         assert_eq!(having("sm_120"), "120 120f 120a 121 121f 121a");
     }
 }

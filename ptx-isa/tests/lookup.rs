@@ -41,7 +41,7 @@ fn the_smallest_edit_is_suggested() {
     assert_eq!(blame("ADD.u32"), (Some("ADD"), "unknown instruction `ADD`; did you mean `add`?".into()));
     assert_eq!(blame("mul.u32"), (None, "`mul.u32` needs `.hi`, `.lo` or `.wide`".into()));
     assert_eq!(blame("popc.u32"), (Some("u32"), "`popc` has no modifier `.u32`; expected `.b32` or `.b64`".into()));
-    assert_eq!(blame("add.sat.u32").0, Some("sat"));
+    assert_eq!(blame("sub.sat.u32").0, Some("sat"));
 }
 
 #[test]
@@ -78,4 +78,19 @@ fn stack_instructions_say_so() {
 fn only_weak_global_loads_take_unified() {
     let mnemonics = ["ld.u32", "ld.weak.global.v2.f32", "ld.shared.u32", "ld.volatile.u32", "st.u32"];
     assert_eq!(mnemonics.map(|mnemonic| forms(mnemonic)[0].takes_unified), [true, true, false, false, false]);
+}
+
+#[test]
+fn a_form_asks_for_no_more_than_its_own_words_need() {
+    let needs = |form: &Form| format!("{}, {}", form.targets, form.version);
+    for (mnemonic, expected) in [
+        ("add.sat.s32", "sm_75 or later, 6.3"),
+        ("add.sat.u32", "sm_107f or sm_120f, 9.2"),
+        ("clmad.lo.u64", "sm_80 or later, 9.3"),
+        ("sin.approx.2pi.ftz.f32", "sm_75 or later, 9.5"),
+        ("spcompress.b8.b2.sp::2:4.x4", "sm_107a, 9.4"),
+    ] {
+        assert_eq!(needs(&forms(mnemonic)[0]), expected, "{mnemonic}");
+    }
+    assert_eq!(needs(&forms("ld.u32")[0].unified().unwrap()), "sm_90 or later, 8.0");
 }

@@ -74,7 +74,7 @@ impl Fitter<'_> {
                 let offset = self.offset(offset, *negative, rest.is_empty() && *space != Space::Handle)?;
                 // Inside brackets, ptxas takes a lone immediate only in braces.
                 let braced = |argument| match argument {
-                    Argument::Value(value) => Argument::Vector(vec![value]),
+                    Argument::Value(value) if *space == Space::Handle => Argument::Vector(vec![value]),
                     other => other,
                 };
                 let rest = given.iter().zip(rest).map(|(item, operand)| self.argument(item, operand).map(braced));

@@ -214,6 +214,8 @@ fn parse_mnemonic(cursor: &mut Cursor) -> Result<Mnemonic> {
         let joiner = cursor.span();
         if cursor.eat("::") {
             text.push_str("::");
+        } else if text.contains(".sp::") && cursor.eat(":") {
+            text.push(':');
         } else if cursor.eat(".") {
             text.push('.');
             words.push(joiner.into());

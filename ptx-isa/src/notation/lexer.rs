@@ -69,6 +69,8 @@ fn word_len(text: &[u8]) -> usize {
     loop {
         match text[len..] {
             [b':', b':', ..] => len += 2,
+            // As in `sp::2:4`.
+            [b':', b'0'..=b'9', ..] if len > 0 => len += 1,
             [byte, ..] if is_word_byte(byte) => len += 1,
             _ => return len,
         }

@@ -9,7 +9,7 @@ pub(crate) use expr::{Bindings, Expr};
 pub(crate) use operand::OperandRule;
 pub(crate) use pattern::expand;
 
-use crate::{Gather, Row, Target, Targets, Version};
+use crate::{Row, Target, Targets, Version};
 use lexer::Lexer;
 
 type Result<T> = std::result::Result<T, String>;
@@ -50,6 +50,10 @@ struct Scope {
     ordered: Vec<Vec<String>>,
     /// The operand lists of rows that state none.
     operands: Vec<&'static str>,
+    /// Named pieces of operand lists.
+    parts: Vec<(&'static str, &'static str)>,
+    /// The names of some operands, and the flags that they have only because of ptxas.
+    quirks: Vec<(&'static str, &'static str)>,
     /// Kept as text until the row is whole, since a row may redefine the names that they use.
     rules: Vec<(&'static str, &'static str)>,
 }
@@ -62,6 +66,14 @@ impl Scope {
 
     fn definition(&self, name: &str) -> Option<&'static str> {
         self.lets.iter().rev().find(|known| known.0 == name).map(|known| known.1)
+    }
+
+    fn part(&self, name: &str) -> Option<&'static str> {
+        self.parts.iter().rev().find(|known| known.0 == name).map(|known| known.1)
+    }
+
+    fn quirks_of(&self, operand: &str) -> impl Iterator<Item = &'static str> {
+        self.quirks.iter().filter(move |(names, _)| names.split(' ').any(|name| name == operand)).map(|quirk| quirk.1)
     }
 
     /// The words of a list such as `$int f32 x<1..4>`.
@@ -80,9 +92,17 @@ impl Scope {
     fn absorb(&mut self, first: &'static str, rest: &'static str) -> Result<bool> {
         match (first, first.strip_prefix('$').zip(rest.strip_prefix('='))) {
             (_, Some((name, list))) => self.sets.push((name, self.words(list.split_whitespace())?)),
-            ("let", _) => {
-                let (name, value) = rest.split_once('=').ok_or("expected `let $name = …`")?;
-                self.lets.push((name.trim().trim_start_matches('$'), value));
+            ("let" | "part", _) => {
+                let (name, value) = rest.split_once('=').ok_or_else(|| format!("expected `{first} $name = …`"))?;
+                let known = if first == "let" { &mut self.lets } else { &mut self.parts };
+                known.push((name.trim().trim_start_matches('$'), value));
+            }
+            ("waived", _) => {}
+            ("quirk", _) => {
+                let (keyword, text) = rest.split_once(' ').unwrap_or((rest, ""));
+                if !self.absorb(keyword, text)? {
+                    self.quirks.push(rest.split_once(": ").ok_or("expected a rule, or `operand: flag`")?);
+                }
             }
             ("ordered", _) => self.ordered.push(self.words(rest.split_whitespace())?),
             ("operands", _) => self.operands.push(rest),
@@ -117,7 +137,7 @@ impl Scope {
             "require" => vec![Rule::Require(expression(text)?)],
             "forbid" => vec![Rule::Require(Expr::Not(Box::new(expression(text)?)))],
             "needs" => vec![needs(text)?],
-            _ => text.split_whitespace().map(effect).try_gather()?,
+            _ => text.split_whitespace().map(effect).collect::<Result<_>>()?,
         };
         for rule in stated {
             rules.push((rule, condition.clone()));
@@ -131,7 +151,7 @@ fn needs(text: &str) -> Result<Rule> {
         Some((targets, version)) => (targets, version.trim().parse()?),
         None => (text, Version::OLDEST),
     };
-    let lowest: Vec<Target> = targets.split_whitespace().map(str::parse).try_gather()?;
+    let lowest: Vec<Target> = targets.split_whitespace().map(str::parse).collect::<Result<_>>()?;
     Ok(Rule::Needs(if lowest.is_empty() { Targets::ALL } else { Targets::implying(&lowest) }, version))
 }
 

@@ -2,7 +2,7 @@
 
 use super::lexer::Lexer;
 use super::{Bindings, Expr, Result, pattern};
-use crate::{Gather, Operand, Role, Shape, Slot, Source, Space, Type, Values};
+use crate::{Operand, Role, Shape, Slot, Source, Space, Type, Values};
 
 /// An operand as a row states it, before a mnemonic fixes its type and length.
 pub(crate) struct OperandRule {
@@ -31,6 +31,7 @@ enum Flag {
     Below(Expr),
     Selectors(Vec<String>),
     Sink,
+    Kept,
     Wider,
     Loose,
     Integral,
@@ -48,8 +49,15 @@ pub(super) fn parse_list(lexer: &mut Lexer<'_>) -> Result<Vec<OperandRule>> {
         if !operands.is_empty() {
             lexer.expect(",")?;
         }
-        let role = [("out", Role::Out), ("inout", Role::InOut)].into_iter().find(|(keyword, _)| lexer.eat(keyword));
-        let mut operand = parse_one(lexer, role.map_or(Role::In, |(_, role)| role))?;
+        let roles = [("out", Role::Out), ("inout", Role::InOut)];
+        let role = roles.into_iter().find(|(keyword, _)| lexer.eat(keyword)).map(|(_, role)| role);
+        if let Some(text) = lexer.peek().strip_prefix('$').and_then(|name| lexer.scope.part(name)) {
+            lexer.take();
+            let part = Lexer::parse_all(text, lexer.scope, parse_list)?;
+            operands.extend(part.into_iter().map(|rule| OperandRule { role: role.unwrap_or(rule.role), ..rule }));
+            continue;
+        }
+        let mut operand = parse_one(lexer, role.unwrap_or(Role::In))?;
         if lexer.eat("|") {
             operand.second = Some(Box::new(parse_one(lexer, operand.role)?));
         }
@@ -83,12 +91,23 @@ fn parse_one(lexer: &mut Lexer<'_>, role: Role) -> Result<OperandRule> {
         lexer.expect("*")?;
         outline = Outline::Vector(Expr::parse_primary(lexer)?, leading);
     }
+    let mut flags = parse_flags(lexer)?;
+    if flags.iter().any(|(flag, _)| matches!(flag, Flag::Kept | Flag::Loose | Flag::Integral | Flag::Padded)) {
+        return Err(format!("the manual has no such flag; give it to `{name}` in a `quirk` line"));
+    }
+    for text in lexer.scope.quirks_of(name) {
+        flags.extend(Lexer::parse_all(text, lexer.scope, parse_flags)?);
+    }
+    Ok(OperandRule { name, role, optional, ty, outline, flags, second: None, condition: None })
+}
+
+fn parse_flags(lexer: &mut Lexer<'_>) -> Result<Vec<(Flag, Option<Expr>)>> {
     let mut flags = Vec::new();
     while lexer.at_word() {
         let flag = parse_flag(lexer)?;
         flags.push((flag, if lexer.peek() == "(" { Some(Expr::parse_primary(lexer)?) } else { None }));
     }
-    Ok(OperandRule { name, role, optional, ty, outline, flags, second: None, condition: None })
+    Ok(flags)
 }
 
 fn parse_flag(lexer: &mut Lexer<'_>) -> Result<Flag> {
@@ -99,6 +118,7 @@ fn parse_flag(lexer: &mut Lexer<'_>) -> Result<Flag> {
         "below" => Flag::Below(Expr::parse_primary(lexer)?),
         "select" => Flag::Selectors(lexer.words()?),
         "sink" => Flag::Sink,
+        "kept" => Flag::Kept,
         "wider" => Flag::Wider,
         "loose" => Flag::Loose,
         "integral" => Flag::Integral,
@@ -165,13 +185,13 @@ impl OperandRule {
                 let len = len.number(bindings) as usize;
                 let bare = len == 1 && self.flags(bindings).any(|flag| matches!(flag, Flag::Bare));
                 let leading = leading.iter().filter(|element| element.is_present(bindings));
-                let leading = leading.map(|element| element.slot(element.ty.word(bindings), bindings)).gather();
+                let leading = leading.map(|element| element.slot(element.ty.word(bindings), bindings)).collect();
                 Shape::Vector { slot: self.slot(ty, bindings), leading, len, bare }
             }
             Outline::Address(rest) => Shape::Address {
                 space: Space::named(if ty.is_empty() { "generic" } else { ty })
                     .unwrap_or_else(|| panic!("`{ty}` is not a state space, in {:?}", bindings.words)),
-                rest: rest.iter().filter_map(|operand| operand.resolve(bindings)).gather(),
+                rest: rest.iter().filter_map(|operand| operand.resolve(bindings)).collect(),
             },
         };
         let first = Operand { name: self.name, role: self.role, shape };
@@ -209,6 +229,7 @@ impl OperandRule {
                 Flag::Below(end) => slot.values = Some(Values(vec![(0, i128::from(end.number(bindings)) - 1, 1)])),
                 Flag::Selectors(selectors) => slot.selectors.clone_from(selectors),
                 Flag::Sink => slot.sink = true,
+                Flag::Kept => slot.sink = false,
                 Flag::Wider => slot.wider = true,
                 Flag::Loose => slot.loose = true,
                 Flag::Integral => slot.integral = true,

@@ -97,16 +97,22 @@ impl<'a> Cases<'a> {
         Self { effort, rng: Rng::with_seed(seed), seen: HashSet::new(), all: Vec::new() }
     }
 
-    pub fn add_row(&mut self, row: &'static Row) {
+    /// Adds the cases of those forms of `row` that `is_known` takes.
+    pub fn add_row(&mut self, row: &'static Row, is_known: impl Fn(&Form) -> bool) {
         // The time that a form takes grows with its registers, of which a `wgmma` can have over a hundred.
         let size = |form: &Form| Statement::plain(form.mnemonic.clone(), form).registers();
-        let some = mnemonics::choose(row, 8, false, &mut self.rng);
+        let some = mnemonics::choose(row, 8, false, &is_known, &mut self.rng);
+        if some.is_empty() {
+            return;
+        }
         let sizes = some.iter().map(|picks| size(&row.forms(&mnemonics::spell(row, picks))[0]));
         let wanted = self.effort.mnemonics.div_ceil(1 + sizes.sum::<usize>() / some.len() / 12);
-        let chosen = mnemonics::choose(row, wanted, self.effort.pairs, &mut self.rng);
+        let chosen = mnemonics::choose(row, wanted, self.effort.pairs, &is_known, &mut self.rng);
         let mut bases = Vec::new();
         for words in chosen.iter().map(|picks| mnemonics::spell(row, picks)) {
-            bases.extend(row.forms(&words).into_iter().map(|form| Base { words: words.clone(), form }));
+            bases.extend(
+                row.forms(&words).into_iter().filter(&is_known).map(|form| Base { words: words.clone(), form }),
+            );
         }
         for base in &bases {
             self.push(base, Statement::plain(base.words.join("."), &base.form), Case::FORM, "", true);

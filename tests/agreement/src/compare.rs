@@ -1,6 +1,6 @@
 //! Puts cases to the macro and to ptxas, and notes where they differ.
 
-use ptx_isa::{Row, Target, Targets, Version};
+use ptx_isa::{Row, Target, Targets};
 
 use crate::Deliberate;
 use crate::cases::{Case, Cases, Effort};
@@ -10,13 +10,16 @@ use crate::report::{Fault, Report};
 /// Tries the forms of `rows`, and mutations of them.
 pub fn compare(rows: &[&'static Row], effort: &Effort, seed: u64, ptxas: &Ptxas, deliberate: &Deliberate) -> Report {
     let mut cases = Cases::new(effort, seed);
-    rows.iter().for_each(|row| cases.add_row(row));
+    rows.iter().for_each(|row| cases.add_row(row, |form| ptxas.knows(form.targets, form.version)));
+    // A mutation may lead to a form that is newer than this ptxas.
+    cases.all.retain(|case| ptxas.knows(case.targets, case.version));
     let mut trial = Trial { ptxas, deliberate, report: Report::default() };
 
     let (mut accepted, mut refused) = (Vec::new(), Vec::new());
     for case in &cases.all {
         // Explaining an unknown mnemonic takes the macro longer than all else here; the property tests cover that.
-        match if case.is_known { lower_somewhere(case) } else { Err("no such mnemonic".into()) } {
+        match if case.is_known { lower_somewhere(case, ptxas) } else { Err("no such mnemonic".into()) } {
+            Ok((target, ptx)) if Job::emitted(&ptx, target).version > ptxas.newest() => {}
             Ok((target, ptx)) => accepted.push(Accepted { case, target, ptx }),
             Err(message) => refused.push((case, message)),
         }
@@ -49,10 +52,10 @@ fn lower(body: &str, target: Option<Target>) -> Result<String, String> {
 
 /// Forms are lowered for their oldest target and mutants for their newest, since ptxas has a back end for each. A
 /// mutation may lead to a form that needs yet another.
-fn lower_somewhere(case: &Case) -> Result<(Target, String), String> {
+fn lower_somewhere(case: &Case, ptxas: &Ptxas) -> Result<(Target, String), String> {
     let body = case.statement.with_registers();
     let lower_for = |target| lower(&body, Some(target)).map(|ptx| (target, ptx));
-    let newest = case.targets.iter().last().filter(|_| case.change != Case::FORM);
+    let newest = ptxas.known(case.targets).pop().filter(|_| case.change != Case::FORM);
     lower_for(newest.unwrap_or(oldest(case.targets))).or_else(|message| match message.contains("sm_") {
         true => Target::ALL.into_iter().find_map(|target| lower_for(target).ok()).ok_or(message),
         false => Err(message),
@@ -60,18 +63,14 @@ fn lower_somewhere(case: &Case) -> Result<(Target, String), String> {
 }
 
 /// The targets that no other implies. What none of them has, no target has.
-fn highest_targets() -> Vec<Target> {
-    let is_highest = |&target: &Target| !Target::ALL.iter().any(|&other| other != target && other.implies(target));
-    Target::ALL.into_iter().filter(is_highest).collect()
+fn highest(targets: &[Target]) -> Vec<Target> {
+    let is_highest = |&target: &Target| !targets.iter().any(|&other| other != target && other.implies(target));
+    targets.iter().copied().filter(is_highest).collect()
 }
 
 /// The member of `targets` that the oldest version of PTX knows.
 fn oldest(targets: Targets) -> Target {
     targets.iter().min_by_key(|target| target.version()).expect("a form has a target")
-}
-
-fn newest_ptx(text: &str, target: Target) -> Job<'_> {
-    Job { text, target, version: Version::NEWEST }
 }
 
 struct Trial<'a> {
@@ -81,6 +80,10 @@ struct Trial<'a> {
 }
 
 impl Trial<'_> {
+    fn newest_ptx<'t>(&self, text: &'t str, target: Target) -> Job<'t> {
+        Job { text, target, version: self.ptxas.newest() }
+    }
+
     fn note(&mut self, fault: Fault, case: &Case, message: &str) {
         self.report.note(fault, case, message, self.deliberate);
     }
@@ -99,7 +102,7 @@ impl Trial<'_> {
     /// The macro emits untyped registers and sorted modifiers, which could hide that it takes what is not PTX.
     fn as_written(&mut self, all: &[Accepted<'_>]) {
         let texts: Vec<String> = all.iter().map(|accepted| accepted.case.statement.bare()).collect();
-        let jobs: Vec<Job<'_>> = all.iter().zip(&texts).map(|(one, text)| newest_ptx(text, one.target)).collect();
+        let jobs: Vec<Job<'_>> = all.iter().zip(&texts).map(|(one, text)| self.newest_ptx(text, one.target)).collect();
         for (accepted, verdict) in all.iter().zip(self.ptxas.parse(&jobs)) {
             verdict.unwrap_or_else(|message| self.note(Fault::Lenient, accepted.case, &message));
         }
@@ -126,13 +129,14 @@ impl Trial<'_> {
     /// What the macro refuses must not assemble, for any target.
     fn refused(&mut self, refusals: &[(&Case, String)]) {
         let texts: Vec<String> = refusals.iter().map(|(case, _)| case.statement.bare()).collect();
-        let highest = highest_targets();
+        let highest = highest(&self.ptxas.known(Targets::ALL));
         let likeliest = |index: usize| highest.iter().copied().find(|&high| refusals[index].0.targets.contains(high));
         let mut parsed: Vec<(usize, Target)> = Vec::new();
         let mut asked: Vec<(usize, Target)> =
             (0..refusals.len()).map(|index| (index, likeliest(index).expect("a form has a target"))).collect();
         for is_first in [true, false] {
-            let jobs: Vec<Job<'_>> = asked.iter().map(|&(index, target)| newest_ptx(&texts[index], target)).collect();
+            let jobs: Vec<Job<'_>> =
+                asked.iter().map(|&(index, target)| self.newest_ptx(&texts[index], target)).collect();
             for ((index, target), verdict) in std::mem::take(&mut asked).into_iter().zip(self.ptxas.parse(&jobs)) {
                 match verdict {
                     Ok(()) if parsed.last().is_some_and(|last| last.0 == index) => {}
@@ -156,7 +160,8 @@ impl Trial<'_> {
         });
         let whole: Vec<String> =
             parsed.iter().map(|&(index, _)| refusals[index].0.statement.with_registers()).collect();
-        let jobs: Vec<Job<'_>> = parsed.iter().zip(&whole).map(|(&(_, target), ptx)| newest_ptx(ptx, target)).collect();
+        let jobs: Vec<Job<'_>> =
+            parsed.iter().zip(&whole).map(|(&(_, target), ptx)| self.newest_ptx(ptx, target)).collect();
         for (&(index, _), verdict) in parsed.iter().zip(self.ptxas.assemble(&jobs)) {
             if verdict.is_ok() {
                 self.note(Fault::Refused, refusals[index].0, &refusals[index].1);
@@ -167,19 +172,19 @@ impl Trial<'_> {
     /// A form must parse on just the targets that the table gives it, from just the version that the table gives it.
     fn targets_and_versions(&mut self, forms: &[&Case]) {
         let texts: Vec<String> = forms.iter().map(|case| case.statement.bare()).collect();
-        let mut jobs = Vec::new();
+        let (mut jobs, known, newest) = (Vec::new(), self.ptxas.known(Targets::ALL), self.ptxas.newest());
         for (case, text) in forms.iter().zip(&texts) {
-            jobs.extend(Target::ALL.map(|target| {
+            jobs.extend(known.iter().map(|&target| {
                 let version = case.version.max(target.version());
-                Job { text, target, version: if case.targets.contains(target) { version } else { Version::NEWEST } }
+                Job { text, target, version: if case.targets.contains(target) { version } else { newest } }
             }));
         }
         let verdicts = self.ptxas.parse(&jobs);
 
         let mut surplus: Vec<(&Case, String, Vec<Target>)> = Vec::new();
         let mut earlier: Vec<(&Case, Job<'_>)> = Vec::new();
-        for ((&case, text), verdicts) in forms.iter().zip(&texts).zip(verdicts.chunks(Target::ALL.len())) {
-            let judged = || Target::ALL.into_iter().zip(verdicts);
+        for ((&case, text), verdicts) in forms.iter().zip(&texts).zip(verdicts.chunks(known.len())) {
+            let judged = || known.iter().copied().zip(verdicts);
             let mut failures = judged().filter(|(target, verdict)| case.targets.contains(*target) && verdict.is_err());
             if let Some((first, Err(message))) = failures.next() {
                 let targets = names([first].into_iter().chain(failures.map(|(target, _)| target)));
@@ -201,7 +206,7 @@ impl Trial<'_> {
             earlier.extend(before.map(|version| (case, Job { text, target, version })));
         }
 
-        let jobs: Vec<Job<'_>> = surplus.iter().map(|(_, ptx, targets)| newest_ptx(ptx, targets[0])).collect();
+        let jobs: Vec<Job<'_>> = surplus.iter().map(|(_, ptx, targets)| self.newest_ptx(ptx, targets[0])).collect();
         for ((case, _, targets), verdict) in surplus.iter().zip(self.ptxas.assemble(&jobs)) {
             if verdict.is_ok() {
                 self.note(Fault::NeedsLess, case, &format!("on {}", names(targets.iter().copied())));

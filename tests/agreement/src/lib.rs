@@ -15,7 +15,7 @@ mod statement;
 
 pub use cases::Effort;
 pub use compare::compare;
-pub use deliberate::Deliberate;
+pub use deliberate::{Deliberate, RELEASES};
 pub use page::generated_page;
 pub use ptxas::{Job, Ptxas};
 pub use report::Report;

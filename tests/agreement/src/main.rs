@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use clap::Parser;
-use ptx_agreement::{Deliberate, Effort, Ptxas, Report, compare};
+use ptx_agreement::{Deliberate, Effort, Ptxas, RELEASES, Report, compare};
 use ptx_isa::{Entry, Family, Row, families};
 
 /// Compares what `ptx!` accepts with what ptxas assembles.
@@ -36,7 +36,9 @@ fn main() -> ExitCode {
     }
 
     let effort = if args.sample { Effort::SAMPLE } else { Effort::FULL };
-    let (ptxas, deliberate) = (Ptxas::find(), Deliberate::load());
+    let ptxas = Ptxas::find();
+    let deliberate = Deliberate::load(ptxas.release());
+    println!("ptxas {}, up to PTX {}", ptxas.release(), ptxas.newest());
     let mut total = Report::default();
     for family in families() {
         let wanted = |entry: &&Entry| args.only.is_empty() || args.only.iter().any(|only| selects(only, family, entry));
@@ -51,7 +53,8 @@ fn main() -> ExitCode {
     }
     println!("in all: {total}");
 
-    let stale = if args.only.is_empty() && !args.sample { total.stale(&deliberate) } else { Vec::new() };
+    let is_whole = args.only.is_empty() && !args.sample && RELEASES.contains(&ptxas.release());
+    let stale = if is_whole { total.stale(&deliberate) } else { Vec::new() };
     for pattern in &stale {
         println!("nothing differs like this, so remove it from deliberate.txt: {pattern}");
     }

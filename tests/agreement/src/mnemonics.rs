@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use fastrand::Rng;
-use ptx_isa::{Choice, Row};
+use ptx_isa::{Choice, Form, Row};
 
 /// For each position of a row, the index of its word. The index past the last word leaves the position empty.
 pub type Picks = Vec<usize>;
@@ -30,10 +30,17 @@ pub fn neighbours<'a>(row: &'a Row, picks: &'a Picks) -> impl Iterator<Item = Pi
     })
 }
 
-/// Mnemonics that `row` allows, in random order: all of them if they are at most `wanted`, and else a sample of that
-/// many. With `pairs`, the sample grows until it has every word and every pair of words that can be found together.
-pub fn choose(row: &'static Row, wanted: usize, pairs: bool, rng: &mut Rng) -> Vec<Picks> {
-    let allowed = |picks: &Picks| !row.forms(&spell(row, picks)).is_empty();
+/// Mnemonics for which `row` has a form that `counts`, in random order: all of them if they are at most `wanted`, and
+/// else a sample of that many. With `pairs`, the sample grows until it has every word and every pair of words that can
+/// be found together.
+pub fn choose(
+    row: &'static Row,
+    wanted: usize,
+    pairs: bool,
+    counts: impl Fn(&Form) -> bool,
+    rng: &mut Rng,
+) -> Vec<Picks> {
+    let allowed = |picks: &Picks| row.forms(&spell(row, picks)).iter().any(&counts);
     let combinations: usize = row.choices.iter().map(options).product();
     let picks_of = |mut number: usize| -> Picks {
         let digit = |choice| {

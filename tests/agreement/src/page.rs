@@ -5,12 +5,12 @@ use std::fmt::Write;
 use fastrand::Rng;
 use ptx_isa::{Entry, Target, Targets, families};
 
-use crate::{Deliberate, mnemonics};
+use crate::{Deliberate, RELEASES, mnemonics};
 
 /// The deliberate differences, then a section for each family.
 pub fn generated_page() -> String {
     let mut page = String::from("## Deliberate differences from ptxas\n\n");
-    Deliberate::load().reasons().iter().for_each(|reason| writeln!(page, "- {reason}").unwrap());
+    Deliberate::load(RELEASES[0]).reasons().iter().for_each(|reason| writeln!(page, "- {reason}").unwrap());
 
     for family in families() {
         let table = format!("../ptx-isa/table/{}.isa", family.file);
@@ -41,7 +41,7 @@ fn names(entry: &Entry) -> String {
 fn lowest_targets(entry: &'static Entry) -> String {
     let mut having: Vec<Target> = Vec::new();
     for row in entry.rows() {
-        for picks in mnemonics::choose(row, 50, true, &mut Rng::with_seed(0)) {
+        for picks in mnemonics::choose(row, 50, true, |_| true, &mut Rng::with_seed(0)) {
             having.extend(row.forms(&mnemonics::spell(row, &picks)).iter().flat_map(|form| form.targets.lowest()));
         }
     }

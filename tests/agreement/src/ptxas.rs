@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use ptx_build::internal::CudaTool;
-use ptx_isa::{Target, Version, marker};
+use ptx_isa::{Target, Targets, Version, marker};
 use tempfile::TempDir;
 
 /// How many statements go into one run of the front end. A syntax error or a crash ends a run early.
@@ -34,7 +34,7 @@ impl<'a> Job<'a> {
     /// The macro's output, in the oldest version of PTX that a build would give it.
     pub fn emitted(text: &'a str, target: Target) -> Self {
         let asked = text.lines().filter_map(|line| line.trim().strip_prefix(marker::NEEDS_VERSION)?.split(' ').next());
-        let asked = asked.map(|version| version.parse().unwrap_or(Version::NEWEST));
+        let asked = asked.filter_map(|version| version.parse().ok());
         Self { text, target, version: asked.fold(target.version(), Version::max) }
     }
 
@@ -52,16 +52,40 @@ pub struct Ptxas {
     program: PathBuf,
     folder: TempDir,
     versions: Vec<Version>,
+    release: String,
 }
 
 impl Ptxas {
-    /// Finds ptxas, which must know the table's version of PTX.
+    /// Finds ptxas, which must be from CUDA 13.0 or later.
     pub fn find() -> Self {
         let program = CudaTool::Ptxas.find().unwrap();
-        let listed = Command::new(&program).arg("--list-version").output().expect("ptxas runs").stdout;
-        let versions: Vec<Version> = String::from_utf8_lossy(&listed).lines().flat_map(str::parse).collect();
-        assert!(versions.contains(&Version::NEWEST), "{} doesn't know PTX {}", program.display(), Version::NEWEST);
-        Self { program, folder: TempDir::new().expect("a temporary folder is made"), versions }
+        let ask = |flag| String::from_utf8(Command::new(&program).arg(flag).output().expect("ptxas runs").stdout);
+        let versions: Vec<Version> = ask("--list-version").unwrap().lines().flat_map(str::parse).collect();
+        assert!(versions.contains(&Version::new(9, 0)), "{} is older than CUDA 13.0", program.display());
+        let banner = ask("--version").unwrap();
+        let release = banner.split_once("release ").and_then(|(_, rest)| rest.split(',').next());
+        let release = release.expect("ptxas names its release").to_owned();
+        Self { program, folder: TempDir::new().expect("a temporary folder is made"), versions, release }
+    }
+
+    /// The CUDA release that it is from, such as `13.0`.
+    pub fn release(&self) -> &str {
+        &self.release
+    }
+
+    /// The newest version of PTX that both it and the table know.
+    pub fn newest(&self) -> Version {
+        self.versions.iter().copied().max().map_or(Version::OLDEST, |newest| newest.min(Version::NEWEST))
+    }
+
+    /// The members of `targets` that it knows, oldest first.
+    pub fn known(&self, targets: Targets) -> Vec<Target> {
+        targets.iter().filter(|target| target.version() <= self.newest()).collect()
+    }
+
+    /// Whether it is new enough to judge what needs one of `targets`, and `version`.
+    pub fn knows(&self, targets: Targets, version: Version) -> bool {
+        version <= self.newest() && !self.known(targets).is_empty()
     }
 
     /// The last version of PTX before `version`.

@@ -1,7 +1,6 @@
 //! The judge must tell good lines from bad ones, however they are batched.
 
 use ptx_agreement::{Job, Ptxas};
-use ptx_isa::Version;
 
 #[test]
 fn each_line_gets_its_own_verdict() {
@@ -13,8 +12,8 @@ fn each_line_gets_its_own_verdict() {
         ("sm_90a", "fence.sc.cluster;", true),
         ("sm_90a", "trap;", true),
     ];
-    let jobs = lines.map(|(target, text, ..)| Job { text, target: target.parse().unwrap(), version: Version::NEWEST });
     let ptxas = Ptxas::find();
+    let jobs = lines.map(|(target, text, ..)| Job { text, target: target.parse().unwrap(), version: ptxas.newest() });
     let passed = |verdicts: Vec<Result<(), String>>| verdicts.iter().map(Result::is_ok).collect::<Vec<_>>();
     assert_eq!(passed(ptxas.parse(&jobs)), lines.map(|line| line.2));
     assert_eq!(passed(ptxas.assemble(&jobs)), lines.map(|line| line.2));

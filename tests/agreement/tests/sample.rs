@@ -6,7 +6,8 @@ use ptx_isa::{Entry, Row, families};
 #[test]
 fn a_sample_of_every_row_agrees_with_ptxas() {
     let rows: Vec<&Row> = families().iter().flat_map(|family| &family.entries).flat_map(Entry::rows).collect();
-    let report = compare(&rows, &Effort::SAMPLE, 0, &Ptxas::find(), &Deliberate::load());
+    let ptxas = Ptxas::find();
+    let report = compare(&rows, &Effort::SAMPLE, 0, &ptxas, &Deliberate::load(ptxas.release()));
     assert!(report.agrees(), "{}{report}", report.differences(2));
     // Both directions must have been put to the test.
     assert!(report.accepted > report.forms && report.forms > rows.len(), "{report}");

@@ -2,7 +2,7 @@ use ptx_runtime::ptx;
 
 fn f(a: u32, b: u32) {
     let d;
-    ptx! { add.sat.u32 d, a, b; }
+    ptx! { sub.sat.u32 d, a, b; }
 }
 
 fn main() {}
