@@ -219,9 +219,10 @@ impl Checker {
         self.require(form, &mnemonic.text, mnemonic.range)?;
         for item in items {
             if let ItemKind::Address { unified: Some(span), .. } = item.kind {
-                if !form.takes_unified {
-                    bail!(span, "`{}` takes no `.unified`; remove it", mnemonic.text);
-                }
+                let Some(unified) = form.unified() else {
+                    bail!(span, "`{}` takes no `.unified`; remove it", mnemonic.text)
+                };
+                self.require(&unified, ".unified", span.into())?;
             }
         }
         let mut effects = form.effects;

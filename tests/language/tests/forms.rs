@@ -82,3 +82,10 @@ fn a_block_that_moves_the_stack_pointer_says_so() {
     assert!(!options("alloca.u64 p, n;").contains("nostack"));
     assert!(options("ld.local.u64 p, [n];").contains("nostack"));
 }
+
+#[test]
+fn unified_needs_its_target() {
+    let check = |arch: &str| ptx_expand::check("ld.u32 d, [p].unified;".parse().unwrap(), arch.parse().ok()).map(drop);
+    assert!(check("sm_90").is_ok());
+    assert!(check("sm_80").unwrap_err()[0].message.contains("`.unified` needs sm_90"));
+}

@@ -17,12 +17,14 @@ pub unsafe fn write_late(value: *mut u32) {
 /// Reads that result before and after waiting for the grid.
 #[kernel]
 pub unsafe fn read_around_wait(value: *const u32, seen: *mut [u32; 2]) {
+    let (before, after);
     unsafe {
         ptx! {
-            ld.relaxed.gpu.u32 (*seen)[0], [value];
+            ld.relaxed.gpu.u32 before, [value];
             griddepcontrol.wait;
-            ld.relaxed.gpu.u32 (*seen)[1], [value];
+            ld.relaxed.gpu.u32 after, [value];
         }
+        *seen = [before, after];
     }
 }
 
