@@ -94,7 +94,7 @@ fn operands_and_mnemonics_answer_questions() {
         let buffer = editor.open(&path, &SUM.replace("add.u32 t, pair.left, extra;", &line));
         let items = editor.ask("completion", &buffer, typed)["items"].clone();
         assert!(
-            items.as_array().is_some_and(|items| items.iter().any(|item| item["filterText"] == offered)),
+            items.as_array().is_some_and(|items| items.iter().any(|item| item["textEdit"]["newText"] == offered)),
             "{typed}: {items}"
         );
         editor.close(buffer);
