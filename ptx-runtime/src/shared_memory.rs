@@ -4,7 +4,7 @@ use core::fmt;
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
-use crate::plain::ptx;
+use crate::ptx;
 
 /// A pointer into shared memory: a 32-bit address in the `.shared` state space.
 ///
@@ -61,14 +61,17 @@ impl<T> SharedPtr<T> {
     /// access, that access is as fast as any to shared memory.
     #[inline(always)]
     pub fn to_generic(self) -> *mut T {
-        let pointer: *mut T;
         #[cfg(ptx_build = "2")]
-        {
-            pointer = crate::__private::shared_to_generic(self.address).cast();
-        }
+        return crate::__private::shared_to_generic(self.address).cast();
         #[cfg(not(ptx_build = "2"))]
-        ptx! { cvta.shared.u64 pointer, u64::from(self.address); }
-        pointer
+        {
+            let window: *mut T;
+            // SAFETY: `cvta` is undefined outside the shared window, and its start is inside it whatever `self` is.
+            unsafe {
+                ptx! { cvta.shared.u64 window, 0; }
+            }
+            window.wrapping_byte_add(self.address as usize)
+        }
     }
 
     /// Reads the value, with `ld.shared`, in pieces as large as its alignment allows.
