@@ -35,10 +35,10 @@ extern crate std;
 pub mod __private;
 pub mod bits;
 pub mod carry;
-#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
 pub mod cluster;
 pub mod control;
-#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
 pub mod cp_async;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod cpu;
@@ -47,7 +47,7 @@ pub mod float;
 pub mod int;
 mod macros;
 pub mod math;
-#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
 pub mod mbarrier;
 pub mod memory;
 pub mod mma;
@@ -55,13 +55,13 @@ mod number;
 mod shared_memory;
 pub mod special;
 pub mod thread;
-#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
 pub mod tma;
 mod unroll;
 pub mod warp;
-#[cfg(any(ptx_sm = "90a", ptx_sm = "100f", ptx_sm = "110f", ptx_sm = "120f", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90a", ptx_sm = "100f", ptx_sm = "110f", ptx_sm = "120f", not(ptx_build = "2")))]
 pub mod warpgroup;
-#[cfg(any(ptx_sm = "90a", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90a", not(ptx_build = "2")))]
 pub mod wgmma;
 
 pub use half::{bf16, f16};

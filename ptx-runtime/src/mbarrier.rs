@@ -6,7 +6,7 @@
 //! start on empty buffers.
 
 use crate::SharedPtr;
-#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
 use crate::cluster::ClusterPtr;
 use crate::ptx;
 
@@ -33,7 +33,7 @@ pub unsafe fn init(barrier: SharedPtr<Mbarrier>, arrivals: u32) {
 }
 
 /// Publishes this thread's [`init`]s to the cluster, ahead of a cluster barrier: `fence.mbarrier_init`.
-#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
 #[inline(always)]
 pub fn fence_init() {
     ptx! { fence.mbarrier_init.release.cluster; }
@@ -70,7 +70,7 @@ pub unsafe fn arrive(barrier: SharedPtr<Mbarrier>) {
 /// # Safety
 ///
 /// `barrier` is initialised, and fewer than 2²⁰ bytes are outstanding.
-#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
 pub unsafe fn expect_tx(barrier: SharedPtr<Mbarrier>, bytes: u32) {
@@ -84,7 +84,7 @@ pub unsafe fn expect_tx(barrier: SharedPtr<Mbarrier>, bytes: u32) {
 /// # Safety
 ///
 /// As for those two.
-#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
 pub unsafe fn arrive_expect_tx(barrier: SharedPtr<Mbarrier>, bytes: u32) {
@@ -101,7 +101,7 @@ pub unsafe fn arrive_expect_tx(barrier: SharedPtr<Mbarrier>, bytes: u32) {
 /// # Safety
 ///
 /// As for [`arrive`], and the barrier's block has not exited.
-#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
 pub unsafe fn arrive_remote(barrier: ClusterPtr<Mbarrier>) {
@@ -115,7 +115,7 @@ pub unsafe fn arrive_remote(barrier: ClusterPtr<Mbarrier>) {
 /// # Safety
 ///
 /// As for [`arrive_remote`].
-#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
 pub unsafe fn arrive_remote_release(barrier: ClusterPtr<Mbarrier>) {
@@ -166,7 +166,7 @@ pub unsafe fn wait(barrier: SharedPtr<Mbarrier>, parity: u32) {
 /// # Safety
 ///
 /// As for [`test`](test()).
-#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
 pub unsafe fn wait_cluster(barrier: SharedPtr<Mbarrier>, parity: u32) {

@@ -72,7 +72,7 @@ pub unsafe fn ldmatrix_trans<T, const N: usize>(row: SharedPtr<T>) -> [u32; N] {
 ///
 /// The whole warp makes this same call. In each lane that gives one, `row` is aligned to 16 bytes and valid for writing
 /// as many.
-#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
 #[inline(always)]
 pub unsafe fn stmatrix<T, const N: usize>(row: SharedPtr<T>, mut fragments: [u32; N]) {
     counted!(fragments, [stmatrix][row], *fragments);
@@ -83,7 +83,7 @@ pub unsafe fn stmatrix<T, const N: usize>(row: SharedPtr<T>, mut fragments: [u32
 /// # Safety
 ///
 /// As for [`stmatrix`].
-#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
 #[inline(always)]
 pub unsafe fn stmatrix_trans<T, const N: usize>(row: SharedPtr<T>, mut fragments: [u32; N]) {
     counted!(fragments, [stmatrix.trans][row], *fragments);
@@ -146,7 +146,7 @@ macro_rules! elements {
     ($($sm:literal: $element:ty => $sum:ty, $($mnemonic:ident).+;)+) => {$(
         impl sealed::Element for $element {}
 
-        #[cfg(any(ptx_sm = $sm, not(ptx_sm = "75")))]
+        #[cfg(any(ptx_sm = $sm, not(ptx_build = "2")))]
         impl Element for $element {
             type Sum = $sum;
 
@@ -179,7 +179,7 @@ elements! {
 /// # Safety
 ///
 /// The whole warp makes this same call.
-#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
 #[inline(always)]
 pub unsafe fn mma<T: Element>(a: [impl Register<T>; 4], b: [impl Register<T>; 2], c: [T::Sum; 4]) -> [T::Sum; 4] {
     unsafe { T::mma(bytemuck::cast(a), bytemuck::cast(b), c) }
@@ -193,7 +193,7 @@ pub unsafe fn mma<T: Element>(a: [impl Register<T>; 4], b: [impl Register<T>; 2]
 /// # Safety
 ///
 /// The whole warp makes this same call.
-#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
 #[inline(always)]
 pub unsafe fn mma_f64(a: f64, b: f64, c: [f64; 2]) -> [f64; 2] {
     let d;

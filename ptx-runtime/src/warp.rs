@@ -32,11 +32,11 @@ pub use bytemuck::Pod as WarpShuffleValue;
 pub trait WarpMatchValue: Number {}
 
 /// A type that [`warp_reduce`] takes.
-#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
 pub trait WarpReduceValue: Number {}
 
 implement!(WarpMatchValue for u32, i32, u64, i64, f32, f64);
-#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
 implement!(WarpReduceValue for u32, i32, u64, i64, f32, f64);
 
 /// The thread's index in its warp: `%laneid`.
@@ -234,7 +234,7 @@ pub unsafe fn warp_match_all<T: WarpMatchValue>(mask: u32, value: T) -> Option<u
 }
 
 /// How [`warp_reduce`] combines values.
-#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WarpReductionOp {
     /// The sum, which wraps for integers.
@@ -264,7 +264,7 @@ pub enum WarpReductionOp {
 /// # Safety
 ///
 /// See [Masks](self#masks).
-#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
 pub unsafe fn warp_reduce<T: WarpReduceValue>(mask: u32, value: T, op: WarpReductionOp) -> T {
@@ -290,7 +290,7 @@ pub unsafe fn warp_reduce<T: WarpReduceValue>(mask: u32, value: T, op: WarpReduc
     }
 }
 
-#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
 unsafe fn reduce_by_shuffles<T: Number>(mask: u32, value: T, op: WarpReductionOp) -> T {
@@ -313,7 +313,7 @@ unsafe fn reduce_by_shuffles<T: Number>(mask: u32, value: T, op: WarpReductionOp
 }
 
 /// Unlike Rust's `min` and `max`, the instructions order the zeros, so either order of `a` and `b` gives the same bits.
-#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
 #[inline(always)]
 fn combine<T: Number>(a: T, b: T, op: WarpReductionOp) -> T {
     macro_rules! apply {
@@ -350,7 +350,7 @@ fn combine<T: Number>(a: T, b: T, op: WarpReductionOp) -> T {
 /// # Safety
 ///
 /// Every lane of the warp that has not exited must call it.
-#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
 pub unsafe fn elect() -> bool {

@@ -16,7 +16,7 @@ mod sealed {
 
     pub trait Half: Copy {
         fn widen_to_f32(a: Self) -> f32;
-        #[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+        #[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
         fn narrow_from_pair(pair: [f32; 2]) -> [Self; 2];
     }
 }
@@ -51,7 +51,7 @@ pub fn widen<T: Half>(a: T) -> f32 {
 /// # use ptx_runtime::{bf16, float};
 /// assert_eq!(float::narrow_pair::<bf16>([1.0, -1.001]), [bf16::ONE, bf16::NEG_ONE]);
 /// ```
-#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
 #[inline(always)]
 pub fn narrow_pair<T: Half>(pair: [f32; 2]) -> [T; 2] {
     T::narrow_from_pair(pair)
@@ -63,7 +63,7 @@ pub fn narrow_pair<T: Half>(pair: [f32; 2]) -> [T; 2] {
 /// # use ptx_runtime::float;
 /// assert_eq!(float::to_tf32(2049.0), 2050.0);
 /// ```
-#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
 #[inline(always)]
 pub fn to_tf32(a: f32) -> f32 {
     let result: f32;
@@ -86,7 +86,7 @@ pub enum Fp8 {
 /// # use ptx_runtime::float::{self, Fp8};
 /// assert_eq!(float::to_fp8([1.0, 1000.0], Fp8::E4M3), [0x38, 0x7e]);
 /// ```
-#[cfg(any(ptx_sm = "89", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "89", not(ptx_build = "2")))]
 #[inline(always)]
 pub fn to_fp8(pair: [f32; 2], format: Fp8) -> [u8; 2] {
     let result: [u8; 2];
@@ -103,7 +103,7 @@ pub fn to_fp8(pair: [f32; 2], format: Fp8) -> [u8; 2] {
 /// # use ptx_runtime::float::{self, Fp8};
 /// assert_eq!(float::from_fp8([0x38, 0x7e], Fp8::E4M3).map(float::widen), [1.0, 448.0]);
 /// ```
-#[cfg(any(ptx_sm = "89", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "89", not(ptx_build = "2")))]
 #[inline(always)]
 pub fn from_fp8(pair: [u8; 2], format: Fp8) -> [crate::f16; 2] {
     let result: [crate::f16; 2];
@@ -141,7 +141,7 @@ macro_rules! half {
                 result
             }
 
-            #[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+            #[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
             #[inline(always)]
             fn narrow_from_pair(pair: [f32; 2]) -> [Self; 2] {
                 let result: [Self; 2];
@@ -155,5 +155,5 @@ macro_rules! half {
 round_from!(f64 => f32, cvt.f32.f64);
 round_from!(f32 => i32, [rni rzi rmi rpi], cvt.s32.f32);
 half!(f16, f16x2);
-#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
 half!(bf16, bf16x2);

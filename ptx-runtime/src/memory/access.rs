@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, cast};
 
-#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
 use super::CachePolicy;
 use crate::ptx;
 
@@ -25,7 +25,7 @@ pub enum Load {
     /// The same, and keep the line out of L1: `.nc.L1::no_allocate`.
     ReadOnlyOnce,
     /// Let a policy set its priority in L2: `.L2::cache_hint`.
-    #[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+    #[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
     Policy(CachePolicy),
 }
 
@@ -42,7 +42,7 @@ pub enum Store {
     /// Write through L2 to the host's memory: `.wt`.
     WriteThrough,
     /// Let a policy set its priority in L2: `.L2::cache_hint`.
-    #[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+    #[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
     Policy(CachePolicy),
 }
 
@@ -101,7 +101,7 @@ pub unsafe fn load<T: Pod>(from: *const T, cache: Load) -> T {
         Load::Fresh => sized!([ld.global.cv] (bits, [from]), bits => cast(bits)),
         Load::ReadOnly => sized!([ld.global.nc] (bits, [from]), bits => cast(bits)),
         Load::ReadOnlyOnce => sized!([ld.global.nc.L1::no_allocate] (bits, [from]), bits => cast(bits)),
-        #[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+        #[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
         Load::Policy(policy) => sized!([ld.global.L2::cache_hint] (bits, [from], policy.0), bits => cast(bits)),
     }
 }
@@ -119,7 +119,7 @@ pub unsafe fn store<T: Pod>(to: *mut T, value: T, cache: Store) {
         Store::L2 => sized!([st.global.cg] ([to], bits), bits = cast(value) => ()),
         Store::Streaming => sized!([st.global.cs] ([to], bits), bits = cast(value) => ()),
         Store::WriteThrough => sized!([st.global.wt] ([to], bits), bits = cast(value) => ()),
-        #[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+        #[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
         Store::Policy(policy) => sized!([st.global.L2::cache_hint] ([to], bits, policy.0), bits = cast(value) => ()),
     }
 }

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, cast};
 
 use super::Scope;
-#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
 use crate::bf16;
 use crate::ptx;
 use crate::{SharedPtr, f16};
@@ -51,9 +51,9 @@ mod sealed {
         F64,
         F16,
         F16x2,
-        #[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+        #[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
         Bf16,
-        #[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+        #[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
         Bf16x2,
     }
 
@@ -95,7 +95,7 @@ atomic! {
     [f16; 2]: F16x2;
 }
 
-#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
 atomic! {
     bf16: Bf16;
     [bf16; 2]: Bf16x2;
@@ -198,9 +198,9 @@ pub unsafe fn atomic_add<T: Atomic, At: Location<T>>(at: At, value: T, scope: Sc
         Kind::F64 => fetch!(atom.add.f64 as f64, at, value; scope),
         Kind::F16 => fetch!(atom.add.noftz.f16 as u16, at, value; scope),
         Kind::F16x2 => fetch!(atom.add.noftz.f16x2 as u32, at, value; scope),
-        #[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+        #[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
         Kind::Bf16 => fetch!(atom.add.noftz.bf16 as u16, at, value; scope),
-        #[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+        #[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
         Kind::Bf16x2 => fetch!(atom.add.noftz.bf16x2 as u32, at, value; scope),
     }
 }

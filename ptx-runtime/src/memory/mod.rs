@@ -20,7 +20,7 @@ pub enum Scope {
     /// Those of this block: `.cta`.
     Block,
     /// Those of this cluster: `.cluster`. Atomics use `.gpu` for it, which is the same machine code.
-    #[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+    #[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
     Cluster,
     /// Those of this GPU: `.gpu`.
     Device,
@@ -33,7 +33,7 @@ pub enum Scope {
 pub fn fence(scope: Scope) {
     match scope {
         Scope::Block => ptx! { fence.acq_rel.cta; },
-        #[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+        #[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
         Scope::Cluster => ptx! { fence.acq_rel.cluster; },
         Scope::Device => ptx! { fence.acq_rel.gpu; },
         Scope::System => ptx! { fence.acq_rel.sys; },
@@ -45,7 +45,7 @@ pub fn fence(scope: Scope) {
 pub fn fence_seq_cst(scope: Scope) {
     match scope {
         Scope::Block => ptx! { fence.sc.cta; },
-        #[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+        #[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
         Scope::Cluster => ptx! { fence.sc.cluster; },
         Scope::Device => ptx! { fence.sc.gpu; },
         Scope::System => ptx! { fence.sc.sys; },

@@ -142,7 +142,7 @@ case!(convert_to_f16, |a: f32| each_way!(round => float::convert::<f16, f32>(a, 
     => soft_each_way::<f16>(|mode| a.soft().convert_r(mode, &mut false)); modes!("cvt" "f16.f32"));
 case!(widen_f16, |a: f16| float::widen::<f16>(a) => a.to_f32(); "cvt.f32.f16");
 
-#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
 const _: () = {
     case!(convert_to_bf16, |a: f32| each_way!(round => float::convert::<bf16, f32>(a, round))
         => soft_each_way::<bf16>(|mode| a.soft().convert_r(mode, &mut false)); modes!("cvt" "bf16.f32"));
@@ -157,7 +157,7 @@ const _: () = {
     }; "cvt.rna.tf32.f32");
 };
 
-#[cfg(any(ptx_sm = "89", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "89", not(ptx_build = "2")))]
 const _: () = {
     case!(to_fp8, |pair: [f32; 2]| (float::to_fp8(pair, Fp8::E4M3), float::to_fp8(pair, Fp8::E5M2))
         => (pair.map(fp8::<Float8E4M3FN>), pair.map(fp8::<Float8E5M2>));

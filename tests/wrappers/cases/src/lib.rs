@@ -13,30 +13,30 @@ pub mod harness;
 
 mod bits;
 mod carry;
-#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
 mod cluster;
 mod control;
-#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
 mod cp_async;
 mod float;
 mod images;
-#[cfg(any(ptx_sm = "90a", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90a", not(ptx_build = "2")))]
 mod instructions;
 mod int;
 mod kernel_support;
 mod matrices;
-#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
 mod mbarrier;
 mod memory;
 mod memory_atomics;
 mod mma;
 mod special;
 mod thread;
-#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
 mod tma;
 mod unwrapped_matrices;
 mod warp;
-#[cfg(any(ptx_sm = "90a", ptx_sm = "100f", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90a", ptx_sm = "100f", not(ptx_build = "2")))]
 mod warpgroup;
-#[cfg(any(ptx_sm = "90a", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90a", not(ptx_build = "2")))]
 mod wgmma;

@@ -108,14 +108,14 @@ copies!(copy_fresh, Load::Fresh => "ld.cv", Store::WriteThrough => "st.wt");
 copies!(copy_last_use, Load::LastUse => "ld.lu", Store::Normal => "st");
 copies!(copy_read_only, Load::ReadOnly => "ld.nc", Store::Normal => "st");
 copies!(copy_read_only_once, Load::ReadOnlyOnce => "ld.nc.L1::no_allocate", Store::Normal => "st");
-#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
 copies!(
     copy_with_policies,
     Load::Policy(memory::evict_first()) => "ld.L2::cache_hint",
     Store::Policy(memory::evict_last(0.5)) => "st.L2::cache_hint"
 );
 
-#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
 #[kernel]
 pub unsafe fn make_policies(out: *mut [u64; 2]) {
     unsafe { *out = [memory::evict_first().into(), memory::evict_last(1.0).into()] };

@@ -1,4 +1,4 @@
-#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
 use ptx_runtime::bf16;
 use ptx_runtime::memory::{self, Plain, Scope};
 use ptx_runtime::{SharedPtr, f16, kernel, shared, thread};
@@ -106,7 +106,7 @@ macro_rules! add_halves {
 }
 
 add_halves!(atomic_add_f16, atomic_add_f16x2, f16, "atom.add.noftz.f16");
-#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
 add_halves!(atomic_add_bf16, atomic_add_bf16x2, bf16, "atom.add.noftz.bf16");
 
 case!(
@@ -141,7 +141,7 @@ case!(
 fn scope_numbered(number: u32) -> Scope {
     match number {
         0 => Scope::Block,
-        #[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+        #[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
         1 => Scope::Cluster,
         2 => Scope::Device,
         _ => Scope::System,

@@ -49,7 +49,7 @@ load!(load_transposed, ldmatrix_trans, true, "ldmatrix.trans.x1 ldmatrix.trans.x
 
 macro_rules! store {
     ($kernel:ident, $wrapper:ident, $transposed:literal, $instructions:literal) => {
-        #[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+        #[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
         #[kernel]
         pub unsafe fn $kernel(fragments: *const [u32; 7], out: *mut u128) {
             let (rows, lane) = (shared!([u128; 56]), warp::lane_id() as usize);
@@ -96,7 +96,7 @@ kernel_case! {
 
 macro_rules! multiply {
     ($($kernel:ident, $sm:literal: $type:ident in $register:ty => $sum:ident, $instruction:literal;)*) => {$(
-        #[cfg(any(ptx_sm = $sm, not(ptx_sm = "75")))]
+        #[cfg(any(ptx_sm = $sm, not(ptx_build = "2")))]
         #[kernel]
         pub unsafe fn $kernel(a: *const u8, b: *const u8, sums: *mut [$sum; 4]) {
             let sums = sums.wrapping_add(warp::lane_id() as usize);
@@ -130,7 +130,7 @@ multiply! {
     mma_of_e5m2, "89": E5m2 in u32 => f32, "mma.m16n8k32.e5m2";
 }
 
-#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
 #[kernel]
 pub unsafe fn mma_of_f64(a: *const f64, b: *const f64, sums: *mut [f64; 2]) {
     let lane = warp::lane_id() as usize;

@@ -31,7 +31,7 @@ kernel_case! {
     }
 }
 
-#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
 #[kernel]
 pub unsafe fn padded_mma(a: *const u8, b: *const u8, sums: *mut [f32; 4]) {
     unsafe {
@@ -75,7 +75,7 @@ host! {
     }
 }
 
-#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
 #[kernel]
 pub unsafe fn sparse_mma(a: *const u8, indices: *const [u16; 2], b: *const u8, sums: *mut [f32; 4]) {
     unsafe {
@@ -97,7 +97,7 @@ kernel_case! {
     }
 }
 
-#[cfg(any(ptx_sm = "90a", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90a", not(ptx_build = "2")))]
 #[kernel]
 pub unsafe fn sparse_wgmma(a: *const u8, indices: *const [u16; 2], b: *const u8, out: *mut [f32; 4]) {
     use ptx_runtime::wgmma::{self, Descriptor, Swizzle};

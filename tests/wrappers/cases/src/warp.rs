@@ -105,7 +105,7 @@ case!(
 
 macro_rules! reduce {
     ($($name:ident: $op:ident, $combine:expr, $unsigned:literal, $signed:literal;)*) => {$(
-        #[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+        #[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
         case!(
             $name,
             |thread: Thread, split: Uniform<u32>, seed: Uniform<u64>| {
@@ -133,7 +133,7 @@ fn whole<T: From<i16>>(seed: u64, lane: u32) -> T {
 
 macro_rules! reduce_floats {
     ($($name:ident: $op:ident, $combine:expr;)*) => {$(
-        #[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+        #[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
         case!(
             $name,
             |thread: Thread, split: Uniform<u32>, seed: Uniform<u64>| {
@@ -150,7 +150,7 @@ reduce_floats! {
     warp_reduce_max: Max, T::max;
 }
 
-#[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "80", not(ptx_build = "2")))]
 #[kernel]
 pub unsafe fn sum_in_part_of_a_warp(out: *mut f32) {
     let lane = warp::lane_id();
@@ -186,7 +186,7 @@ kernel_case! {
     }
 }
 
-#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
 #[kernel]
 pub unsafe fn elect_twice(out: *mut [bool; 2]) {
     unsafe { *out.add(ptx_runtime::thread::index_1d() as usize) = [warp::elect(), warp::elect()] };
