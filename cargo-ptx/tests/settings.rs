@@ -40,6 +40,16 @@ fn settings_for_other_builds_do_no_harm() {
 }
 
 #[test]
+fn a_nightly_cargos_settings_do_no_harm() {
+    let scratch = raw_crate("nightly-settings", "kernel!(k(p: &mut [u8; 4], i: usize) { p[i] = 1 });", "");
+    for setting in ["build-std = ['core']", "build-dir-new-layout = true", "no-embed-metadata = true"] {
+        scratch.write(".cargo/config.toml", &format!("[unstable]\n{setting}"));
+        let mut build = cargo_ptx_in(&scratch, "build");
+        assert_has(&ptx(build.env("__CARGO_TEST_CHANNEL_OVERRIDE_DO_NOT_USE_THIS", "nightly")), &[".entry k"]);
+    }
+}
+
+#[test]
 fn the_release_profile_chooses_the_checks() {
     let source = "kernel!(adds(p: *mut u32) { *p += 1 }); kernel!(asserts(n: u32) { debug_assert!(n > 5) });";
     for (name, setting, traps) in [
@@ -114,6 +124,15 @@ fn a_build_script_follows_the_kernel_crates_own() {
     assert_has(&printed("4").0, &["4004;"]);
     write("src/lib.rs", &library(5000));
     assert_has(&printed("4").0, &["5004;"]);
+
+    write("build.rs", &script(r#"{ println!("cargo::rerun-if-changed=data/number"); std::fs::read("data/number") }"#));
+    assert_has(&printed("4").0, &["5002;"]);
+    write("data/number", "5");
+    assert_has(&printed("4").0, &["5005;"]);
+
+    write("build.rs", &script(r#"option_env!("NUMBER")"#));
+    assert_has(&printed("6").0, &["5006;"]);
+    assert_has(&printed("7").0, &["5007;"]);
 }
 
 #[test]

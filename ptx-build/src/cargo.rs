@@ -1,9 +1,9 @@
 //! Having cargo compile the kernel crate, in its own workspace, to an rlib of LLVM bitcode.
 
 use std::collections::BTreeSet;
-use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::{env, fs};
 
 use cargo_metadata::{Artifact, Message, MetadataCommand, TargetKind};
 use ptx_isa::{Target, marker};
@@ -112,11 +112,14 @@ impl KernelCrate {
             command.env_remove(name);
         }
         command.env("CARGO_BUILD_BUILD_DIR", &self.target_dir).env("CARGO_INCREMENTAL", "0");
-        command.env("CARGO_BUILD_DEP_INFO_BASEDIR", &self.target_dir);
         command.env("CARGO_PROFILE_RELEASE_LTO", "false").env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "3");
         command.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).env(marker::TARGET_VARIABLE, target.to_string());
         // Only rustc is to take unstable features. Cargo would act on `[unstable] build-std`, and bring a second `core`.
         command.env_remove("RUSTC_BOOTSTRAP").args(["--config", "env.RUSTC_BOOTSTRAP='1'"]);
+        if asks_for_build_std(&self.folder) {
+            // A nightly cargo has no setting that takes it back. This variable is private, so only these builds use it.
+            command.env("__CARGO_TEST_CHANNEL_OVERRIDE_DO_NOT_USE_THIS", "stable");
+        }
         command
     }
 
@@ -143,8 +146,7 @@ impl KernelCrate {
         };
 
         let mut inputs = Inputs::default();
-        inputs.add_rule(&rlib.with_extension("d"), &self.target_dir)?;
-        artifacts.iter().for_each(|artifact| inputs.add_crate(artifact));
+        artifacts.iter().for_each(|artifact| inputs.add_crate(artifact, &self.workspace));
         for script in &scripts {
             let program = artifacts.iter().find(|artifact| artifact.package_id == script.package_id);
             program.into_iter().for_each(|program| inputs.add_script(script, program));
@@ -163,6 +165,12 @@ impl KernelCrate {
             inputs,
         })
     }
+}
+
+fn asks_for_build_std(folder: &Path) -> bool {
+    let sets_it = |line: &str| line.split('#').next().is_some_and(|setting| setting.contains("build-std"));
+    let mut configurations = cargo_config2::Walk::new(folder).filter_map(|file| fs::read_to_string(file).ok());
+    env::var_os("CARGO_UNSTABLE_BUILD_STD").is_some() || configurations.any(|text| text.lines().any(sets_it))
 }
 
 /// Whether an outer cargo sets `variable` to describe its own build.

@@ -9,10 +9,6 @@ use tempfile::TempDir;
 
 use crate::error::{Error, Result};
 
-pub(crate) fn read(path: &Path) -> Result<String> {
-    fs::read_to_string(path).map_err(Error::io("read", path))
-}
-
 pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).map_err(Error::io("read", path))
 }

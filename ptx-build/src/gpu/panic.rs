@@ -63,5 +63,6 @@ fn panic(info: &PanicInfo) -> ! {
         // A trap here would cut the report short. The reporter's own trap ends this thread.
         Err(_) => while REPORTER.load(Ordering::Relaxed) != 0 {},
     }
-    core::intrinsics::abort()
+    // SAFETY: a trap ends the launch.
+    unsafe { asm!("trap;", options(noreturn, nostack)) }
 }

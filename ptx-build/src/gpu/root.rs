@@ -2,7 +2,7 @@
 //! of this folder are not modules of ptx-build: rustc compiles them for the GPU.
 
 #![no_std]
-#![feature(asm_experimental_arch, core_intrinsics, linkage)]
+#![feature(asm_experimental_arch, linkage)]
 
 extern crate kernels;
 
