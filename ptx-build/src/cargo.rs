@@ -39,7 +39,9 @@ pub(crate) struct KernelCrate {
     /// Never the workspace's own, which an outer cargo has locked while a build script runs.
     pub target_dir: PathBuf,
     pub manifest: PathBuf,
-    workspace: PathBuf,
+    pub workspace: PathBuf,
+    /// The root of its library.
+    pub source: PathBuf,
 }
 
 /// A compiled kernel crate.
@@ -76,30 +78,27 @@ impl KernelCrate {
             use TargetKind::{CDyLib, DyLib, Lib, RLib, StaticLib};
             matches!(kind, Lib | RLib | DyLib | CDyLib | StaticLib)
         };
-        if !package.targets.iter().flat_map(|target| &target.kind).any(is_library) {
+        let Some(library) = package.targets.iter().find(|target| target.kind.iter().any(is_library)) else {
             return Err(Error::new(format!(
                 "`{}` has no library; kernels go in a `#![no_std]` src/lib.rs",
                 package.name
             )));
-        }
+        };
         let target_dir = build.target_dir.clone().unwrap_or_else(|| metadata.target_directory.join("ptx").into());
         Ok(Self {
             name: package.name.to_string(),
             folder: folder.to_owned(),
             target_dir: std::path::absolute(&target_dir).map_err(Error::io("find", &target_dir))?,
             manifest: package.manifest_path.clone().into(),
+            source: library.src_path.clone().into(),
             workspace: metadata.workspace_root.clone().into(),
         })
     }
 
-    /// `cargo <subcommand>` on the library, for the GPU.
-    ///
-    /// The flags reach only the GPU's crates, and cargo hashes them into file names. So builds for several targets
-    /// sit side by side, and share the procedural macros.
-    pub fn cargo(&self, subcommand: &str, build: &Build, target: Target, flags: &[String]) -> Command {
+    /// `cargo <subcommand>` on the package, for the GPU.
+    pub fn cargo(&self, subcommand: &str, build: &Build) -> Command {
         let mut command = Command::new(tools::rust_tool("CARGO", "cargo"));
-        command.current_dir(&self.folder).args([subcommand, "--lib", "--release", "--target", TRIPLE]);
-        command.arg("--manifest-path").arg(&self.manifest).arg("--target-dir").arg(&self.target_dir);
+        command.current_dir(&self.folder).args([subcommand, "--target", TRIPLE, "--manifest-path"]).arg(&self.manifest);
         command.args(build.features.iter().map(|feature| format!("--features={feature}")));
         command.args((!build.default_features).then_some("--no-default-features"));
         command.args(build.offline.then_some("--offline")).args(build.locked.then_some("--locked"));
@@ -111,6 +110,16 @@ impl KernelCrate {
         for (name, _) in env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_outer)) {
             command.env_remove(name);
         }
+        command
+    }
+
+    /// The same for a subcommand that compiles the library.
+    ///
+    /// The flags reach only the GPU's crates, and cargo hashes them into file names. So builds for several targets
+    /// sit side by side, and share the procedural macros.
+    pub fn compiler(&self, subcommand: &str, build: &Build, target: Target, flags: &[String]) -> Command {
+        let mut command = self.cargo(subcommand, build);
+        command.args(["--lib", "--release", "--target-dir"]).arg(&self.target_dir);
         command.env("CARGO_BUILD_BUILD_DIR", &self.target_dir).env("CARGO_INCREMENTAL", "0");
         command.env("CARGO_PROFILE_RELEASE_LTO", "false").env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "3");
         command.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).env(marker::TARGET_VARIABLE, target.to_string());
@@ -123,8 +132,8 @@ impl KernelCrate {
         command
     }
 
-    pub fn compile(&self, build: &Build, target: Target, flags: &[String]) -> Result<Library> {
-        let mut command = self.cargo("rustc", build, target, flags);
+    /// Runs `command`, which is the [`compiler`](Self::compiler) for `cargo rustc`.
+    pub fn compile(&self, mut command: Command, target: Target) -> Result<Library> {
         command.args(["--crate-type=rlib", "--message-format=json-render-diagnostics"]);
         // Cargo would take crates of one name from two workspaces for the same, and our target folder is shared.
         command.args(["--", &format!("-Cmetadata={}", files::fingerprint(&self.manifest))]);

@@ -17,17 +17,20 @@
 
 mod build;
 mod cargo;
+mod cuda_std;
 mod error;
 mod files;
 mod flags;
 mod inputs;
 mod link;
+mod llvm;
 mod module;
 mod output;
 mod ptxas;
 mod sass;
 mod script;
 mod stage;
+mod steps;
 mod sysroot;
 mod toolchain;
 mod tools;

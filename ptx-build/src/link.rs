@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use crate::cargo::Library;
 use crate::error::{Error, Result};
-use crate::flags::Panics;
 use crate::toolchain::Toolchain;
 use crate::{files, tools};
 
@@ -18,11 +17,12 @@ const ROOT_CRATE: [(&str, &str); 5] = [
     ("panic.rs", include_str!("gpu/panic.rs")),
 ];
 
-/// Makes the archive in `folder`. It gives none if the crate has a panic handler that `panics` would never call.
+/// Makes the archive in `folder`. It gives none if some crate has a panic handler, unless `accepts_handler`.
 pub(crate) fn archive(
     toolchain: &Toolchain,
     library: &Library,
-    (flags, panics): (&[String], Panics),
+    flags: &[String],
+    accepts_handler: bool,
     folder: &Path,
 ) -> Result<Option<PathBuf>> {
     for (name, source) in ROOT_CRATE {
@@ -41,7 +41,7 @@ pub(crate) fn archive(
         let Err(error) = tools::run(&mut command, "the kernels don't link") else { return Ok(Some(archive)) };
         let says = |error: &Error, words| error.diagnostics().contains(words);
         if panic_handler && says(&error, "duplicate lang item `panic_impl`") {
-            if panics == Panics::Trap {
+            if !accepts_handler {
                 return Ok(None);
             }
             panic_handler = false;

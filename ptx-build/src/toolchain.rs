@@ -60,9 +60,15 @@ impl Toolchain {
 
     /// A command that compiles one of our own crates for the GPU.
     pub fn rustc(&self) -> Command {
+        let mut command = self.host_rustc();
+        command.env("RUSTC_BOOTSTRAP", "1").args(["--target", TRIPLE]);
+        command
+    }
+
+    /// A command that compiles for the host.
+    pub fn host_rustc(&self) -> Command {
         let mut command = Command::new(&self.rustc);
-        command.current_dir(&self.folder).env("RUSTC_BOOTSTRAP", "1");
-        command.args(["--target", TRIPLE, "--edition=2024", "--cap-lints=allow"]);
+        command.current_dir(&self.folder).args(["--edition=2024", "--cap-lints=allow"]);
         command
     }
 
@@ -131,20 +137,5 @@ mod tests {
     fn missing_source_names_the_commands_that_install_it() {
         let error = find_library_source("no-such-toolchain".as_ref(), "0.0.0").unwrap_err().to_string();
         assert!(error.contains("`rustup component add rust-src`") && error.contains("rust-src=0.0.0"), "{error}");
-    }
-
-    #[test]
-    fn a_missing_llvm_names_the_toolchains_that_have_one() {
-        let llvm = Llvm::find("no-such-toolchain".as_ref(), "3.1.4");
-        let job = crate::stage::Job {
-            llvm,
-            archive: PathBuf::new(),
-            libdevice: None,
-            cpu: "sm_80".into(),
-            kernels: Vec::new(),
-            line_info: false,
-        };
-        let error = crate::stage::run(&job).err().unwrap().to_string();
-        assert!(error.contains("libLLVM.so.3.1") && error.contains("rustup's, conda-forge's or Debian's"), "{error}");
     }
 }

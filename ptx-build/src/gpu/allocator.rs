@@ -12,8 +12,22 @@ const ALIGNMENT: usize = 16;
 
 struct Heap;
 
-#[global_allocator]
+#[cfg_attr(allocator, global_allocator)]
 static HEAP: Heap = Heap;
+
+// These are for the stage to put in the place of another allocator's methods.
+
+#[unsafe(no_mangle)]
+#[linkage = "weak"]
+unsafe fn __ptx_alloc(_: &(), layout: Layout) -> *mut u8 {
+    unsafe { HEAP.alloc(layout) }
+}
+
+#[unsafe(no_mangle)]
+#[linkage = "weak"]
+unsafe fn __ptx_dealloc(_: &(), block: *mut u8, layout: Layout) {
+    unsafe { HEAP.dealloc(block, layout) }
+}
 
 // SAFETY: a block that needs more alignment lies within a larger one, whose address is kept just before it.
 unsafe impl GlobalAlloc for Heap {

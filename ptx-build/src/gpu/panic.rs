@@ -45,8 +45,15 @@ macro_rules! register {
     };
 }
 
+#[cfg(panic_handler)]
 #[panic_handler]
 fn panic(info: &PanicInfo) -> ! {
+    __ptx_report_panic(info)
+}
+
+/// It has a name, so that the stage can put it in the place of a handler that only traps.
+#[cfg_attr(panic = "abort", unsafe(no_mangle), linkage = "weak")]
+fn __ptx_report_panic(info: &PanicInfo) -> ! {
     let ([x, y, z], [block_x, block_y, block_z]) = (register!("tid": ".x" ".y" ".z"), register!("ctaid": ".x" ".y" ".z"));
     // Two threads of one number would both trap, which at worst loses the message.
     let number = [x, y, z, block_x, block_y, block_z].iter().fold(0, |all: u64, &part| all.rotate_left(11) ^ u64::from(part));

@@ -6,11 +6,9 @@
 
 extern crate kernels;
 
-#[cfg(allocator)]
 mod allocator;
 mod compare;
 mod exp;
-#[cfg(panic_handler)]
 mod panic;
 
 #[unsafe(no_mangle)]

@@ -2,8 +2,8 @@
 //!
 //! An access through such a pointer is then `ld.global`, which is faster than a generic `ld`.
 
-use super::llvm::{Builder, Kind, Module, Opcode, Position, Space, Value};
 use super::pointers;
+use crate::llvm::{Builder, Kind, Module, Opcode, Position, Space, Value};
 
 pub(super) fn mark_global(module: &Module) {
     for kernel in module.kernels() {

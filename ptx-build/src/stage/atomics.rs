@@ -4,9 +4,9 @@
 //! uses atomic instructions on local memory, which PTX forbids. No other thread can see that memory, so there plain
 //! accesses do.
 
-use super::llvm::{AtomicOperation, Kind, Module, Opcode, Ordering, Space, Type, Value};
-use super::snippets::Snippets;
 use crate::error::Result;
+use crate::llvm::snippets::Snippets;
+use crate::llvm::{AtomicOperation, Kind, Module, Opcode, Ordering, Space, Type, Value};
 
 /// An atomic instruction. In its code, `%a` is the address, and `%b` and `%c` are the other operands.
 struct Atomic {

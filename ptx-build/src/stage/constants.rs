@@ -2,8 +2,8 @@
 
 use ptx_isa::marker;
 
-use super::llvm::{Kind, Module, Space, Value};
 use crate::error::{Error, Result};
+use crate::llvm::{Kind, Module, Space, Value};
 
 /// What a GPU has for one module.
 const MOST_BYTES: u64 = 64 << 10;

@@ -4,7 +4,7 @@
 //! arms of a branch, which hangs the GPU. rustc can't say which calls are convergent, so everything that might hold a
 //! collective is marked here. LLVM takes the mark off each function that turns out to hold none.
 
-use super::llvm::{Attribute, Module, Position};
+use crate::llvm::{Attribute, Module, Position};
 
 pub(super) fn mark(module: &Module) {
     let convergent = Attribute::flag("convergent");

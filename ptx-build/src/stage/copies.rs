@@ -1,10 +1,10 @@
 //! Copying and filling memory with the widest accesses that its alignment allows. The back end goes byte by byte.
 
-use super::llvm::{Attribute, Module, Opcode, Position, Type};
 use super::pointers;
-use super::snippets::Snippets;
 use super::unroll::MOST_BYTES_IN_REGISTERS;
 use crate::error::Result;
+use crate::llvm::snippets::Snippets;
+use crate::llvm::{Attribute, Module, Opcode, Position, Type};
 
 const WIDEST: u64 = 16;
 

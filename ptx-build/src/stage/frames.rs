@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::llvm::{Module, Opcode, Position, Value};
 use super::pointers;
+use crate::llvm::{Module, Opcode, Position, Value};
 
 /// The name of libdevice's variables, which inlining adds to.
 const LIBDEVICE_VARIABLE: &str = "libdevice";

@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 
 use ptx_isa::marker;
 
-use super::llvm::{Attribute, Linkage, Module, Position, Value};
 use super::parameters;
 use crate::error::{Error, Result};
+use crate::llvm::{Attribute, Linkage, Module, Position, Value};
 
 /// Ends an entry's name until all is linked, so that a kernel called `fmod` doesn't stand in for the library's.
 const UNNAMED: &str = ".entry";

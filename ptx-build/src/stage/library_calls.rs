@@ -3,9 +3,9 @@
 //! Other back ends do this by themselves. This one refuses a cast between a float and a 128-bit integer, divides such
 //! integers a bit at a time, and takes `a - trunc(a / b) * b` for `a % b`, which is wrong once the quotient is rounded.
 
-use super::llvm::{Kind, Module, Opcode, Value};
-use super::snippets::{self, Snippets};
 use crate::error::Result;
+use crate::llvm::snippets::{self, Snippets};
+use crate::llvm::{Kind, Module, Opcode, Value};
 
 pub(super) fn insert(module: &Module) -> Result<()> {
     let mut snippets = Snippets::new(module);

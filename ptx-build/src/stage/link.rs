@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use object::read::archive::ArchiveFile;
 
-use super::llvm::{Linkage, Module, Value};
-use super::{Job, demangled};
+use super::Job;
 use crate::error::{Error, Result};
+use crate::llvm::{Linkage, Module, Value};
 use crate::{files, tools};
 
 /// These crates have no state, so what is used of them can be linked piece by piece, and more than once.
@@ -52,7 +52,7 @@ fn check_distinct(linked: &Module, module: &Module) -> Result<()> {
         if let Some(first) = linked.symbol(&second.name()).filter(is_definition) {
             let place = |symbol: Value| symbol.is_function().then(|| symbol.source_line()).flatten();
             let places = place(first).zip(place(second)).map(|(first, second)| format!(", at {first} and {second}"));
-            let name = demangled(&first.name());
+            let name = first.rust_name();
             return Err(Error::new(format!("two crates define `{name}`{}; rename one", places.unwrap_or_default())));
         }
     }
@@ -131,7 +131,6 @@ fn users(symbol: Value) -> String {
             None => pending.extend(user.users()),
         }
     }
-    let names: std::collections::BTreeSet<_> =
-        names.iter().map(|user| format!("`{}`", demangled(&user.name()))).collect();
+    let names: std::collections::BTreeSet<_> = names.iter().map(|user| format!("`{}`", user.rust_name())).collect();
     Vec::from_iter(names).join(", ")
 }

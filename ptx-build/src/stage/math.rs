@@ -3,11 +3,10 @@
 //! No replacement is less accurate than what it replaces. The bounds are those of the `libm` crate's own tests, and of
 //! the appendix on mathematical functions in CUDA's programming guide.
 
-use super::demangled;
 use super::link::LIBDEVICE_PREFIX;
-use super::llvm::{Kind, Module, Value};
-use super::snippets::{self, Snippets};
 use crate::error::Result;
+use crate::llvm::snippets::{self, Snippets};
+use crate::llvm::{Kind, Module, Value};
 
 /// C's names for what a GPU has exact instructions for, and LLVM's. These need no libdevice.
 const EXACT: [(&str, &str); 10] = [
@@ -33,11 +32,13 @@ const IN_LIBDEVICE: [&str; 22] = [
 const THROUGH_DOUBLES: [&str; 5] = ["cos", "exp2", "hypot", "sin", "tan"];
 
 /// The conversions that `half` does all its arithmetic through, each with the type that it converts from or to.
-const HALF_CONVERSIONS: [(&str, &str); 8] = [
+const HALF_CONVERSIONS: [(&str, &str); 10] = [
     ("half::binary16::arch::f16_to_f32", "half"),
     ("half::binary16::arch::f16_to_f64", "half"),
     ("half::binary16::arch::f32_to_f16", "half"),
     ("half::binary16::arch::f64_to_f16", "half"),
+    ("half::binary16::convert::f16_to_f32", "half"),
+    ("half::binary16::convert::f32_to_f16", "half"),
     ("half::bfloat::convert::bf16_to_f32", "bfloat"),
     ("half::bfloat::convert::bf16_to_f64", "bfloat"),
     ("half::bfloat::convert::f32_to_bf16", "bfloat"),
@@ -47,7 +48,7 @@ const HALF_CONVERSIONS: [(&str, &str); 8] = [
 pub(super) fn redirect(module: &Module, has_libdevice: bool) -> Result<()> {
     let mut snippets = Snippets::new(module);
     for function in module.functions() {
-        let name = demangled(&function.name());
+        let name = function.rust_name();
         let body = if !function.is_defined() {
             exact(function, name.strip_prefix(LIBDEVICE_PREFIX).unwrap_or(&name))
         } else if let Some(name) = name.strip_prefix("libm::math::").and_then(|path| Some(path.split_once("::")?.1)) {

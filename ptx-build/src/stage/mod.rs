@@ -13,7 +13,6 @@ mod frames;
 mod kernels;
 mod library_calls;
 mod link;
-mod llvm;
 mod math;
 mod parameters;
 mod pointers;
@@ -22,7 +21,6 @@ mod respell;
 mod shared;
 mod shifts;
 mod signs;
-mod snippets;
 mod stack;
 mod statics;
 mod traps;
@@ -37,9 +35,10 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::frames::Frame;
 use self::link::Libraries;
-use self::llvm::{Machine, Module};
 pub(crate) use self::process::run;
+use crate::cuda_std;
 use crate::error::{Error, Result};
+use crate::llvm::{self, Machine, Module};
 use crate::version::Need;
 
 /// What the stage is asked to do.
@@ -55,6 +54,7 @@ pub(crate) struct Job {
     /// The kernels to keep, by name or by path. With none, all are kept.
     pub kernels: Vec<String>,
     pub line_info: bool,
+    pub uses_cuda_std: bool,
 }
 
 /// What the stage gives back.
@@ -75,10 +75,16 @@ fn finish(job: &Job) -> Result<Outcome> {
     let (module, libraries) = link::crates(job)?;
     kernels::define(&module, &job.kernels)?;
     constants::define(&module)?;
+    if job.uses_cuda_std {
+        cuda_std::adapt(&module)?;
+    }
     math::redirect(&module, job.libdevice.is_some())?;
     libraries.supply(&module)?;
     frames::excuse_libdevice(&module);
     optimise(&module, &optimiser, &libraries)?;
+    if job.uses_cuda_std {
+        cuda_std::check_supported(&module)?;
+    }
     legalise(&module, &optimiser)?;
     kernels::name_entries(&module)?;
     link::check_resolved(&module)?;
@@ -133,9 +139,4 @@ fn machine(cpu: Target, needs: &[Need]) -> Result<Machine> {
     let newer = needs.iter().map(Need::version).filter(|version| *version > cpu.version()).max();
     let features = newer.map(|Version { major, minor }| format!("+ptx{major}{minor}"));
     Machine::new(&cpu.to_string(), &features.unwrap_or_default())
-}
-
-/// A symbol as Rust writes it.
-fn demangled(symbol: &str) -> String {
-    format!("{:#}", rustc_demangle::demangle(symbol))
 }

@@ -6,9 +6,9 @@
 use ptx_isa::{Version, marker};
 
 use super::kernels::{number, unreadable};
-use super::llvm::{Attribute, Builder, Kind, Module, Opcode, Position, Space, Type, Value};
 use super::pointers;
 use crate::error::{Error, Result};
+use crate::llvm::{Attribute, Builder, Kind, Module, Opcode, Position, Space, Type, Value};
 use crate::version::Need;
 
 /// The most bytes of parameters that any PTX version allows, and that those before 8.1 do.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::llvm::{Opcode, Value};
+use crate::llvm::{Opcode, Value};
 
 /// What `pointer` is an offset from.
 pub(super) fn base(mut pointer: Value) -> Value {

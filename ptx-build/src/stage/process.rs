@@ -6,8 +6,9 @@
 use std::process::{Command, Stdio};
 use std::{env, thread};
 
-use super::{Job, Outcome, demangled, llvm};
+use super::{Job, Outcome};
 use crate::error::{Error, Result};
+use crate::llvm;
 
 const JOB_VARIABLE: &str = "PTX_BUILD_STAGE_JOB";
 
@@ -56,12 +57,33 @@ fn answer(job: &str) {
 fn crash(printed: &str) -> Error {
     // The rest is a backtrace of LLVM itself.
     let report: Vec<_> = printed.lines().take_while(|line| !line.trim_start().starts_with('#')).collect();
-    let names = report.iter().filter_map(|line| {
+    let mut names = report.iter().filter_map(|line| {
         let (_, rest) = line.split_once("on function ").or_else(|| line.split_once("in function "))?;
         rest.trim_start_matches(['\'', '"', '@']).split(['\'', '"', ' ']).next()
     });
-    let subject = names.last().map_or("the kernels".to_owned(), |name| format!("`{}`", demangled(name)));
+    let subject =
+        names.next_back().map_or("the kernels".to_owned(), |name| format!("`{:#}`", rustc_demangle::demangle(name)));
     let is_cause = |line: &&str| !["PLEASE submit", "Stack dump"].iter().any(|start| line.starts_with(start));
     let cause: Vec<_> = report.iter().copied().filter(is_cause).collect();
     Error::new(format!("LLVM can't compile {subject} for the GPU")).with_diagnostics(cause.join("\n"))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::toolchain::Llvm;
+
+    #[test]
+    fn a_missing_llvm_names_the_toolchains_that_have_one() {
+        let job = super::Job {
+            llvm: Llvm { library: "libLLVM.so.3.1".into(), major: 3 },
+            archive: "kernels.a".into(),
+            libdevice: None,
+            cpu: "sm_80".into(),
+            kernels: Vec::new(),
+            line_info: false,
+            uses_cuda_std: false,
+        };
+        let error = super::run(&job).err().unwrap().to_string();
+        assert!(error.contains("libLLVM.so.3.1") && error.contains("rustup's, conda-forge's or Debian's"), "{error}");
+    }
 }

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use ptx_isa::marker;
 
 use super::kernels::number;
-use super::llvm::{Attribute, Kind, Linkage, Module, Position, Space, Type, Value};
-use super::snippets::Snippets;
 use crate::error::Result;
+use crate::llvm::snippets::Snippets;
+use crate::llvm::{Attribute, Kind, Linkage, Module, Position, Space, Type, Value};
 
 /// Lets the optimiser move and drop the markers as it would the addresses that they stand for.
 pub(super) fn describe_markers(module: &Module) {
@@ -44,7 +44,8 @@ pub(super) fn define_variables(module: &Module) -> Result<()> {
     let calls = module.calls_of(marker::DYNAMIC_SHARED);
     let alignments = calls.iter().map(|call| number(*call, 0)).collect::<Result<Vec<_>>>()?;
     if let Some(alignment) = alignments.into_iter().max() {
-        let variable = module.add_variable("dynamic_shared", Type::bytes(0), Space::SHARED);
+        let declared = module.variables().into_iter().find(|variable| is_dynamic(*variable));
+        let variable = declared.unwrap_or_else(|| module.add_variable("dynamic_shared", Type::bytes(0), Space::SHARED));
         variable.set_alignment(alignment);
         calls.into_iter().for_each(|call| call.replace(variable.cast_constant(call.ty())));
     }

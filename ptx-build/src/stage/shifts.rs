@@ -1,9 +1,9 @@
 //! Keeping the back end from two wrong ways of simplifying a shift.
 
-use super::llvm::{Kind, Module, Opcode, Value};
 use super::pointers;
-use super::snippets::Snippets;
 use crate::error::Result;
+use crate::llvm::snippets::Snippets;
+use crate::llvm::{Kind, Module, Opcode, Value};
 
 /// It takes `i64::from(x << 31)`, where the shift is known not to overflow, for a wide product with 2³¹. As a signed
 /// 32-bit constant that is negative, so the result has the wrong sign.

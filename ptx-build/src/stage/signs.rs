@@ -3,10 +3,10 @@
 //! Rust promises that of `-x` and `x.abs()`, and LLVM also turns masks of a float's bits into those. But PTX's `neg`
 //! and `abs` may give any NaN for a NaN. They cost nothing before more arithmetic, so they stay where no one can tell.
 
-use super::llvm::{Kind, Module, Opcode, Value};
 use super::pointers;
-use super::snippets::Snippets;
 use crate::error::Result;
+use crate::llvm::snippets::Snippets;
+use crate::llvm::{Kind, Module, Opcode, Value};
 
 pub(super) fn keep_nan_bits(module: &Module) -> Result<()> {
     let mut observed = module.instructions();

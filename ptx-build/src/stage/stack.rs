@@ -5,10 +5,10 @@
 
 use std::collections::HashMap;
 
-use super::llvm::{Module, Opcode, Value};
 use super::pointers;
-use super::snippets::Snippets;
 use crate::error::Result;
+use crate::llvm::snippets::Snippets;
+use crate::llvm::{Module, Opcode, Value};
 
 const DEFAULT_BYTES: u64 = 1024;
 

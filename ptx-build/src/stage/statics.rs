@@ -2,8 +2,7 @@
 
 use ptx_isa::Version;
 
-use super::demangled;
-use super::llvm::{Kind, Module, Value};
+use crate::llvm::{Kind, Module, Value};
 use crate::version::Need;
 
 pub(super) fn needs(module: &Module) -> Vec<Need> {
@@ -14,6 +13,6 @@ pub(super) fn needs(module: &Module) -> Vec<Need> {
         let mut pointers = ty.fields().into_iter().enumerate().filter(|(_, it)| matches!(it.kind(), Kind::Pointer(_)));
         pointers.any(|(index, _)| !(module.offset_of(ty, index) | module.size_of(ty)).is_multiple_of(8))
     };
-    let cause = |variable: Value| format!("the pointer in the packed static `{}`", demangled(&variable.name()));
+    let cause = |variable: Value| format!("the pointer in the packed static `{}`", variable.rust_name());
     module.variables().into_iter().filter(is_packed).map(|it| Need::new(Version::new(7, 1), cause(it))).collect()
 }

@@ -4,9 +4,9 @@
 //! warp is together. Each later shuffle then gets a test and a slow copy. A trap ends the whole launch, so the other
 //! threads lose nothing by leaving too.
 
-use super::llvm::{Block, Kind, Module, Position, Value};
-use super::snippets::Snippets;
 use crate::error::Result;
+use crate::llvm::snippets::Snippets;
+use crate::llvm::{Block, Kind, Module, Position, Value};
 
 pub(super) fn make_uniform(module: &Module) -> Result<()> {
     let mut snippets = Snippets::new(module);

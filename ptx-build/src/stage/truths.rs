@@ -3,9 +3,9 @@
 //! The optimiser makes one of `-i32::from(flag) as f32`. As a signed number it is 0 or -1, but on the way to a `bf16`
 //! the back end takes it for 0 or 1.
 
-use super::llvm::{Kind, Module, Opcode};
-use super::snippets::Snippets;
 use crate::error::Result;
+use crate::llvm::snippets::Snippets;
+use crate::llvm::{Kind, Module, Opcode};
 
 pub(super) fn convert_by_choice(module: &Module) -> Result<()> {
     let mut snippets = Snippets::new(module);

@@ -3,8 +3,8 @@
 //! Registers can't be indexed, so an array stays in slow local memory until each of its indices is a constant. LLVM
 //! decides by the size of the code alone, and leaves a loop of two large steps as it is.
 
-use super::llvm::{Block, Module, Opcode, Value};
 use super::pointers;
+use crate::llvm::{Block, Module, Opcode, Value};
 
 /// An array of more bytes than this can't fit in a thread's 255 registers.
 pub(super) const MOST_BYTES_IN_REGISTERS: u64 = 1024;

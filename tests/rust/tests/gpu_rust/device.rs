@@ -72,3 +72,20 @@ impl Gpu {
         self.try_run(kernel, size, arguments).unwrap_or_else(|error| panic!("{kernel}: {error}"));
     }
 }
+
+/// What `launch` writes to standard output and standard error. The driver writes to the process's own,
+/// so the test runs again in a child.
+pub fn output_of(launch: impl FnOnce()) -> (String, String) {
+    if std::env::var_os("PRINTING_CHILD").is_some() {
+        print!("<<<");
+        std::io::Write::flush(&mut std::io::stdout()).unwrap();
+        launch();
+        std::process::exit(0);
+    }
+    let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+    child.args(["--exact", std::thread::current().name().unwrap(), "--nocapture"]).env("PRINTING_CHILD", "1");
+    let output = child.output().unwrap();
+    let [printed, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert!(output.status.success(), "{errors}");
+    (printed.split_once("<<<").unwrap().1.to_owned(), errors)
+}

@@ -1,25 +1,12 @@
 //! Printing, panics, constant memory and the heap.
 
-use std::process::Command;
-
 use cust::memory::CopyDestination;
 use cust::module::Module;
 
-use crate::device::{Argument, Buffer, Gpu};
+use crate::device::{Argument, Buffer, Gpu, output_of};
 
-/// What `launch` prints. The driver writes to the process's own output, so the test runs again in a child.
 fn printed(launch: impl FnOnce()) -> String {
-    if std::env::var_os("PRINTING_CHILD").is_some() {
-        print!("<<<");
-        std::io::Write::flush(&mut std::io::stdout()).unwrap();
-        launch();
-        std::process::exit(0);
-    }
-    let mut child = Command::new(std::env::current_exe().unwrap());
-    child.args(["--exact", std::thread::current().name().unwrap(), "--nocapture"]).env("PRINTING_CHILD", "1");
-    let output = child.output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap().split_once("<<<").unwrap().1.to_owned()
+    output_of(launch).0
 }
 
 #[test]

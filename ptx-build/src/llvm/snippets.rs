@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::fmt::{Display, Write};
 
-use super::llvm::{Builder, Kind, Linkage, Module, Type, Value};
+use super::{Builder, Kind, Linkage, Module, Type, Value};
 use crate::error::Result;
 
 /// Each snippet is a function, which the next `always-inline` puts in the place of its calls.
-pub(super) struct Snippets<'a> {
+pub(crate) struct Snippets<'a> {
     module: &'a Module,
     /// The function for each signature and body.
     functions: HashMap<(String, String), Value>,
@@ -80,7 +80,7 @@ impl<'a> Snippets<'a> {
 }
 
 /// The operands as a snippet has them, such as `ptr %a, i32 %b`.
-pub(super) fn list(operands: &[Value]) -> String {
+pub(crate) fn list(operands: &[Value]) -> String {
     let named: Vec<_> = operands.iter().zip('a'..).map(|(operand, name)| format!("{} %{name}", operand.ty())).collect();
     named.join(", ")
 }

@@ -36,6 +36,11 @@ impl Value {
         String::from_utf8_lossy(&ffi::bytes(start, length)).into()
     }
 
+    /// Its name as Rust writes it.
+    pub fn rust_name(self) -> String {
+        format!("{:#}", rustc_demangle::demangle(&self.name()))
+    }
+
     /// LLVM adds a suffix if the name is taken.
     pub fn set_name(self, name: &str) {
         llvm!(LLVMSetValueName2(self, name.as_ptr(), name.len()));
@@ -96,6 +101,24 @@ impl Value {
     }
 }
 
+/// An `asm`.
+impl Value {
+    pub fn template(self) -> String {
+        let mut length = 0;
+        let start = llvm!(LLVMGetInlineAsmAsmString(self, &mut length));
+        String::from_utf8_lossy(&ffi::bytes(start, length)).into()
+    }
+
+    /// The same `asm`, with another template.
+    pub fn with_template(self, template: &str) -> Self {
+        let (ty, has_effects) =
+            (llvm!(LLVMGetInlineAsmFunctionType(self)), llvm!(LLVMGetInlineAsmHasSideEffects(self)));
+        let mut length = 0;
+        let constraints = llvm!(LLVMGetInlineAsmConstraintString(self, &mut length));
+        llvm!(LLVMGetInlineAsm(ty, template.as_ptr(), template.len(), constraints, length, has_effects, 0, 0, 0))
+    }
+}
+
 /// Constants.
 impl Value {
     pub fn undefined(ty: Type) -> Self {
@@ -114,6 +137,10 @@ impl Value {
     pub fn as_integer(self) -> Option<u64> {
         let constant = llvm!(LLVMIsAConstantInt(self)).filter(|_| matches!(self.ty().kind(), Kind::Integer(..=64)));
         constant.map(|constant| llvm!(LLVMConstIntGetZExtValue(constant)))
+    }
+
+    pub fn is_undefined(self) -> bool {
+        llvm!(LLVMIsUndef(self)) != 0
     }
 
     pub fn is_null(self) -> bool {

@@ -183,6 +183,10 @@ impl Value {
         self.callee().is_some_and(|callee| callee.is_function() && callee.name().starts_with(prefix))
     }
 
+    pub fn set_callee(self, callee: Value) {
+        self.set_operand(self.operands().len() - 1, callee);
+    }
+
     pub fn arguments(self) -> Vec<Value> {
         (0..llvm!(LLVMGetNumArgOperands(self)) as usize).map(|index| self.operand(index)).collect()
     }

@@ -1,4 +1,4 @@
-//! On a GPU, `cuda_std` builds only with rustc_codegen_nvvm. So these tests build the kernel with upstream rustc, but as
+//! The kernel should also build with rustc_codegen_nvvm, which can't be installed on stable Rust. So these tests build the kernel with upstream rustc, but as
 //! that back end would see it: without ptx-build's `cfg`s and its pass over the PTX, and beside another panic handler.
 
 use std::fs;

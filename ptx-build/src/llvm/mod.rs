@@ -1,4 +1,4 @@
-//! A thin layer over the LLVM library of the user's toolchain. All of the stage's `unsafe` is in this folder.
+//! A thin layer over the LLVM library of the user's toolchain. All of its `unsafe` is in this folder.
 //!
 //! A handle, such as a [`Value`], is a pointer into LLVM. It must not be used once its object is erased, and a method
 //! that is about one kind of value must be called on that kind alone. Nothing checks this, as in LLVM itself. That is
@@ -9,19 +9,20 @@ mod ffi;
 mod instruction;
 mod machine;
 mod module;
+pub(crate) mod snippets;
 mod source;
 mod types;
 mod value;
 
 use std::path::Path;
 
-pub(super) use attribute::{Attribute, Position};
+pub(crate) use attribute::{Attribute, Position};
 use ffi::{Handle, Text, llvm};
-pub(super) use instruction::{AtomicOperation, Block, Builder, Opcode, Ordering};
-pub(super) use machine::Machine;
-pub(super) use module::Module;
-pub(super) use types::{Kind, Space, Type};
-pub(super) use value::{Linkage, Value};
+pub(crate) use instruction::{AtomicOperation, Block, Builder, Opcode, Ordering};
+pub(crate) use machine::Machine;
+pub(crate) use module::Module;
+pub(crate) use types::{Kind, Space, Type};
+pub(crate) use value::{Linkage, Value};
 
 thread_local! {
     static CONTEXT: Handle = llvm!(LLVMContextCreate());
@@ -32,7 +33,7 @@ fn context() -> Handle {
 }
 
 /// Loads LLVM and gives its major version. From then on, a crash or a fatal error prints what LLVM was working on.
-pub(super) fn load(library: &Path) -> Result<u32, libloading::Error> {
+pub(crate) fn load(library: &Path) -> Result<u32, libloading::Error> {
     extern "C" fn on_fatal_error(reason: Text) {
         eprintln!("LLVM ERROR: {}", ffi::string(reason));
         // Only a signal makes LLVM name the function.
@@ -58,7 +59,7 @@ pub(super) fn load(library: &Path) -> Result<u32, libloading::Error> {
 }
 
 /// Sets options that LLVM only takes from a command line.
-pub(super) fn set_options(options: &[&str]) {
+pub(crate) fn set_options(options: &[&str]) {
     let words: Vec<_> = ["llvm"].iter().chain(options).map(|word| ffi::c_string(word)).collect();
     let words: Vec<Text> = words.iter().map(|word| word.as_ptr()).collect();
     llvm!(LLVMParseCommandLineOptions(words.len() as i32, words.as_ptr(), c"".as_ptr()));

@@ -1,6 +1,6 @@
 //! The kernel, built with the real `cuda_std`, runs on the CPU model.
 
-use ptx_example_cuda_std::weighted_sums;
+use ptx_example_cuda_std_kernels::weighted_sums;
 use ptx_runtime::cpu;
 
 #[test]
@@ -10,7 +10,7 @@ fn each_warp_gets_its_sum() {
     let words: Vec<u32> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
     let mut sums = [[0; 2]; 4];
     let out = sums.as_mut_ptr();
-    cpu::launch(2, 64, || unsafe { weighted_sums(words.as_ptr(), u32::from_le_bytes(weights), out) });
+    cpu::launch(2, 64, || unsafe { weighted_sums(&words, u32::from_le_bytes(weights), out) });
 
     for (warp, found) in bytes.chunks(128).zip(sums) {
         let sum: u32 = warp.iter().zip(weights.iter().cycle()).map(|(&a, &b)| u32::from(a) * u32::from(b)).sum();

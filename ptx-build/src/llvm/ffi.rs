@@ -115,6 +115,7 @@ functions! {
     LLVMIsAInlineAsm(Value) -> Option<Value>;
     LLVMIsAConstantInt(Value) -> Option<Value>;
     LLVMIsConstant(Value) -> Bool;
+    LLVMIsUndef(Value) -> Bool;
     LLVMIsNull(Value) -> Bool;
 
     LLVMConstIntGetZExtValue(Value) -> u64;
@@ -123,6 +124,10 @@ functions! {
     LLVMGetUndef(Type) -> Value;
     LLVMIsConstantString(Value) -> Bool;
     LLVMGetAsString(Value, *mut usize) -> Text;
+    LLVMGetInlineAsm(Type, *const u8, usize, Text, usize, Bool, Bool, c_uint, Bool) -> Value;
+    LLVMGetInlineAsmAsmString(Value, *mut usize) -> Text;
+    LLVMGetInlineAsmConstraintString(Value, *mut usize) -> Text;
+    LLVMGetInlineAsmFunctionType(Value) -> Type;
     LLVMGetInlineAsmHasSideEffects(Value) -> Bool;
 
     LLVMIsDeclaration(Value) -> Bool;
@@ -222,7 +227,7 @@ pub(super) fn functions() -> &'static Functions {
 /// Calls a function of LLVM's.
 macro_rules! llvm {
     ($name:ident($($argument:expr),*)) => {{
-        let function = $crate::stage::llvm::ffi::functions().$name;
+        let function = $crate::llvm::ffi::functions().$name;
         // SAFETY: see the note on handles in this module's parent.
         #[allow(unused_unsafe)]
         unsafe { function($($argument),*) }
