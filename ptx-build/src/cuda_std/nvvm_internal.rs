@@ -63,6 +63,7 @@ pub fn addrspace(space: TokenStream, item: TokenStream) -> TokenStream {
     if !item.clone().into_iter().any(|token| matches!(token, TokenTree::Punct(punct) if punct.as_char() == '=')) {
         return item;
     }
+    let space = space.to_string().replace("i32", "");
     code(&format!("#[unsafe(link_section = \".cuda_std.{space}\")]")).into_iter().chain(item).collect()
 }
 
