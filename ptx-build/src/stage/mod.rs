@@ -123,7 +123,8 @@ fn legalise(module: &Module, machine: &Machine) -> Result<()> {
         machine.run(module, "always-inline,function(sroa,instcombine<no-verify-fixpoint>,simplifycfg)")?;
     }
     address_spaces::mark_global(module);
-    machine.run(module, "function(infer-address-spaces)")?;
+    // Statics are moved first, as the back end does, or a choice between one and a variable comes out broken.
+    machine.run(module, "generic-to-nvvm,function(infer-address-spaces)")?;
     atomics::lower(module)?;
     signs::keep_nan_bits(module)?;
     shifts::allow_wrap(module);

@@ -48,3 +48,11 @@ pub unsafe fn packed_static(out: *mut u32) {
     let Packed(tag, pointer) = PACKED[index() % 2];
     unsafe { *out.add(index()) = u32::from(tag) + *pointer };
 }
+
+static ODD: [i16; 2] = [1, 3];
+
+#[kernel]
+pub unsafe fn static_or_stack(even: i16, out: *mut i16) {
+    let own = [even, even + 2];
+    unsafe { *out.add(index()) = if index() & 2 == 0 { own[index() % 2] } else { ODD[index() / 4 % 2] } };
+}

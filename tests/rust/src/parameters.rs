@@ -64,6 +64,7 @@ pub unsafe fn changed(mut own: Aligned, out: *mut u32) {
 pub struct Padded(u8, u32);
 
 #[kernel]
+#[allow(clippy::too_many_arguments, reason = "they are the point")]
 pub unsafe fn every_size(
     a: bool,
     b: i8,
@@ -80,7 +81,7 @@ pub unsafe fn every_size(
 const WARPS: usize = 4;
 
 #[kernel(max_threads = WARPS * 32, max_registers = 8 << 3)]
-#[allow(clippy::needless_lifetimes, reason = "it shows that a kernel may have one")]
+#[allow(clippy::needless_lifetimes, clippy::mixed_attributes_style, reason = "it shows that a kernel may have these")]
 pub fn with_options<'a>(out: &'a mut u32) {
     #![allow(unused)]
     let unused = 1;

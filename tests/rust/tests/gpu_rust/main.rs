@@ -125,6 +125,13 @@ fn a_packed_static_holds_a_pointer() {
 }
 
 #[test]
+fn a_value_comes_from_a_static_or_from_the_stack() {
+    let (gpu, out) = (Gpu::new(), Buffer::<i16>::zeroed(8));
+    gpu.run("static_or_stack", (1, 8), &[&10_i16, &out.address()]);
+    assert_eq!(out.read(), [10, 12, 1, 1, 10, 12, 3, 3]);
+}
+
+#[test]
 fn a_slice_is_a_pointer_and_a_length() {
     let (gpu, from, to) = (Gpu::new(), Buffer::new(&[1.0_f32, 2.0, 3.0, 4.0]), Buffer::<f32>::zeroed(4));
     gpu.run("scale", (1, 32), &[&from.address(), &3_usize, &2.0_f32, &to.address(), &4_usize]);
