@@ -116,6 +116,8 @@ functions! {
     LLVMIsAConstantInt(Value) -> Option<Value>;
     LLVMIsConstant(Value) -> Bool;
     LLVMIsUndef(Value) -> Bool;
+    LLVMIsAConstantFP(Value) -> Option<Value>;
+    LLVMConstRealGetDouble(Value, *mut Bool) -> f64;
     LLVMIsNull(Value) -> Bool;
 
     LLVMConstIntGetZExtValue(Value) -> u64;

@@ -173,6 +173,12 @@ impl Value {
         self.erase();
     }
 
+    /// [`replace`](Self::replace) for an `alloca`, whose marks of its lifetime go with it.
+    pub fn replace_variable(self, new: Value) {
+        self.users().into_iter().filter(|user| user.calls_named("llvm.lifetime.")).for_each(Value::erase);
+        self.replace(new);
+    }
+
     /// What a call calls: a function, an `asm` or a pointer. Any other value gives nothing.
     pub fn callee(self) -> Option<Value> {
         self.is(Opcode::Call).then(|| llvm!(LLVMGetCalledValue(self)))

@@ -38,11 +38,6 @@ impl<'a> Snippets<'a> {
         Builder::before(instruction).call(self.function(operands, result, body), operands)
     }
 
-    /// Adds functions for the bodies to call.
-    pub fn define(&mut self, functions: &str) {
-        self.text += functions;
-    }
-
     /// Has whatever calls `function` call `body` instead, in which the parameters are `%a`, `%b` and so on.
     pub fn replace_function(&mut self, function: Value, body: &str) {
         function.replace_uses(self.function(&function.parameters(), function.result_type(), body));

@@ -143,6 +143,11 @@ impl Value {
         llvm!(LLVMIsUndef(self)) != 0
     }
 
+    /// Whether it is a float's zero, of either sign.
+    pub fn is_zero(self) -> bool {
+        llvm!(LLVMIsAConstantFP(self)).is_some() && llvm!(LLVMConstRealGetDouble(self, &mut 0)) == 0.0
+    }
+
     pub fn is_null(self) -> bool {
         llvm!(LLVMIsNull(self)) != 0
     }

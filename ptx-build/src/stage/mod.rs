@@ -6,6 +6,7 @@
 
 mod address_spaces;
 mod atomics;
+mod choices;
 mod constants;
 mod convergence;
 mod copies;
@@ -122,16 +123,17 @@ fn legalise(module: &Module, machine: &Machine) -> Result<()> {
     if copies::expand(module)? {
         machine.run(module, "always-inline,function(sroa,instcombine<no-verify-fixpoint>,simplifycfg)")?;
     }
+    stack::move_buffers_to_heap(module)?;
     address_spaces::mark_global(module);
     // Statics are moved first, as the back end does, or a choice between one and a variable comes out broken.
     machine.run(module, "generic-to-nvvm,function(infer-address-spaces)")?;
     atomics::lower(module)?;
     signs::keep_nan_bits(module)?;
+    choices::choose_bits(module)?;
     shifts::allow_wrap(module);
     shifts::keep_guards(module)?;
     truths::convert_by_choice(module)?;
     traps::make_uniform(module)?;
-    stack::reserve(module)?;
     machine.run(module, "always-inline,globaldce")
 }
 

@@ -77,8 +77,7 @@ impl Argument {
             Passing::Bytes => {
                 let variable = self.call.operand(0);
                 self.call.erase();
-                variable.users().into_iter().filter(|user| user.calls_named("llvm.lifetime.")).for_each(Value::erase);
-                variable.replace(parameters[0]);
+                variable.replace_variable(parameters[0]);
             }
         }
     }

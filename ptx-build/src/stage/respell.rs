@@ -52,8 +52,25 @@ fn replacement(mnemonic: &str, operands: &[&str], compared: &HashSet<&str>) -> O
             "{{ .reg .b16 half<4>; mov.b32 {{half0, half1}}, {a}; mov.b32 {{half2, half3}}, {b}; \
              add.s16 half0, half0, half2; add.s16 half1, half1, half3; mov.b32 {d}, {{half0, half1}}; }}"
         ),
+        // It converts a float to an integer, where it should store some of the float's bits.
+        (_, [address, value]) if let Some(held) = narrow_store(mnemonic, value) => {
+            let other = if held == 32 { 16 } else { 32 };
+            format!("{{ .reg .b{other} bits; cvt.u{other}.u{held} bits, {value}; {mnemonic} {address}, bits; }}")
+        }
         _ => return None,
     })
+}
+
+/// The width of a store's register, if it stores less than that.
+fn narrow_store(mnemonic: &str, value: &str) -> Option<u32> {
+    let stored: u32 = mnemonic.strip_prefix("st.")?.rsplit('.').next()?.get(1..)?.parse().ok()?;
+    let held = match value.trim_end_matches(char::is_numeric) {
+        "%rs" => 16,
+        "%r" => 32,
+        "%rd" => 64,
+        _ => return None,
+    };
+    (stored < held).then_some(held)
 }
 
 #[cfg(test)]

@@ -43,7 +43,8 @@ fn passes_bits_on(instruction: &Value) -> bool {
         || instruction.calls_named("llvm.copysign.")
 }
 
-fn bits_are_seen(value: Value) -> bool {
+/// Whether anything but arithmetic uses the float.
+pub(super) fn bits_are_seen(value: Value) -> bool {
     use Opcode::{FloatArithmetic, FloatCompare, FloatResize, FloatToSigned, FloatToUnsigned};
     let is_arithmetic = |user: &Value| {
         matches!(user.opcode(), Some(FloatArithmetic | FloatCompare | FloatResize | FloatToSigned | FloatToUnsigned))

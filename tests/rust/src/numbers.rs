@@ -58,3 +58,22 @@ pub fn wide(number: u128, float: f64) -> [u128; 8] {
 pub unsafe fn wide_numbers(numbers: *const u128, floats: *const f64, out: *mut [u128; 8]) {
     unsafe { *out.add(index()) = wide(*numbers.add(index()), *floats.add(index())) };
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct LowBits(pub u32, pub u16, pub [u8; 2]);
+
+#[kernel]
+pub unsafe fn low_bits(single: f32, double: f64, half: ptx_runtime::f16, out: *mut LowBits) {
+    unsafe {
+        (&raw mut (*out).0).write_volatile((double + 0.1).to_bits() as u32);
+        (&raw mut (*out).1).write_volatile((single + 0.1).to_bits() as u16);
+        (&raw mut (*out).2[0]).write_volatile((single * 0.3).to_bits() as u8);
+        (&raw mut (*out).2[1]).write_volatile((half * half).to_bits() as u8);
+    }
+}
+
+#[kernel]
+pub unsafe fn bounded(zero: f32, nan: f32, out: *mut [f32; 2]) {
+    unsafe { *out = [if zero < 0.0 { zero } else { 0.0 }, nan.clamp(1.0, 3.0)] };
+}

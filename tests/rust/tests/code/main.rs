@@ -57,6 +57,8 @@ fn arithmetic_avoids_the_instructions_that_are_wrong_for_it() {
     assert_ptx("remainders", &[], &["cvt.rzi.f32.f32", "cvt.rzi.f64.f64"]);
     assert_ptx("widened_shift", &[], &["mul.wide"]);
     assert_ptx("nan_signs", &[], &["abs.f", "neg.f"]);
+    assert_counts("low_bits", &[("F2I", 0), ("STG", 4)]);
+    assert_counts("bounded", &[("FMNMX", 0)]);
     assert_counts("sign_in_arithmetic", &[("FMUL", 1), ("LOP3", 0), ("FADD", 0)]);
 }
 

@@ -87,6 +87,22 @@ fn a_change_of_sign_keeps_a_nans_other_bits() {
 }
 
 #[test]
+fn the_low_bits_of_a_float_are_stored_unconverted() {
+    let (gpu, out, half) = (Gpu::new(), Buffer::zeroed(1), ptx_runtime::f16::from_f32(1.7));
+    gpu.run("low_bits", (1, 1), &[&2.5_f32, &2.5_f64, &half.to_bits(), &out.address()]);
+    let bytes = [(2.5_f32 * 0.3).to_bits() as u8, (half * half).to_bits() as u8];
+    let expected = numbers::LowBits((2.5_f64 + 0.1).to_bits() as u32, (2.5_f32 + 0.1).to_bits() as u16, bytes);
+    assert_eq!([expected], *out.read());
+}
+
+#[test]
+fn a_bound_keeps_the_sign_of_zero_and_the_bits_of_a_nan() {
+    let (gpu, out) = (Gpu::new(), Buffer::<u32>::zeroed(2));
+    gpu.run("bounded", (1, 1), &[&-0.0_f32, &0xffc0_1234_u32, &out.address()]);
+    assert_eq!(out.read(), [0, 0xffc0_1234]);
+}
+
+#[test]
 fn wide_integers_convert_and_divide() {
     let gpu = Gpu::new();
     let numbers: Vec<_> = words(64).into_iter().zip(0..).map(|(word, i)| u128::from(word).pow(2) >> (2 * i)).collect();
