@@ -24,6 +24,12 @@ struct Reached<'a> {
     group: &'a Group<'a>,
 }
 
+impl Reached<'_> {
+    fn is_operand(&self) -> bool {
+        std::ptr::eq(self.item, &*self.group.uses[0].item)
+    }
+}
+
 pub(super) fn find(block: &Block, groups: &[Group<'_>]) -> Result<Vec<Obligation>> {
     let mut places = Vec::new();
     for group in groups {
@@ -34,9 +40,7 @@ pub(super) fn find(block: &Block, groups: &[Group<'_>]) -> Result<Vec<Obligation
     }
     stores_to_operands(block, groups, &places)?;
     // An obligation writes the place out again, away from the expression around it.
-    places.retain(|place| {
-        std::ptr::eq(place.item, &*place.group.uses[0].item) || !place.group.expression().expr.has_own_names
-    });
+    places.retain(|place| place.is_operand() || !place.group.expression().expr.has_own_names);
     let mut obligations = raw_pointers(block, &places);
     places.retain(|place| {
         matches!(place.expression.expr.place.root, Root::Name(_) | Root::Path(..))
@@ -58,7 +62,7 @@ fn stores_to_operands(block: &Block, groups: &[Group<'_>], places: &[Reached<'_>
         let address = &*group.uses[0].item;
         for source in std::iter::once(address).chain(&address.mentions) {
             let is_target = |place: &&&Reached<'_>| {
-                let is_called = place.group.is_result_of_call();
+                let is_called = place.group.is_result_of_call() && !place.is_operand();
                 let is_behind = place.item.path.follows(&source.path) || (is_called && std::ptr::eq(source, address));
                 ((source.is_borrowed && !place.item.is_borrowed) || is_behind)
                     && store.precedes_read(place.timing)
@@ -95,10 +99,15 @@ fn raw_pointers(block: &Block, places: &[Reached<'_>]) -> Vec<Obligation> {
     }
     let pointers = pointers.into_values().collect_vec();
     let written = pointers.iter().positions(|(timing, _)| timing.first_write.is_some()).collect_vec();
+    // The results of one instruction, as in `ld.v2 {*p, *p.add(1)}`, have no order that could be lost.
+    let disturbs = |writer: Timing, other: Timing| {
+        let are_simultaneous = [writer.last_write, other.first_write, other.last_write] == [writer.first_write; 3];
+        if are_simultaneous { writer.precedes_read(other) } else { writer.disturbs(other) }
+    };
     let is_exposed = |&(index, (timing, _)): &(usize, &(Timing, &Reached<'_>))| {
         memory.precedes_read(*timing)
             || timing.precedes_read(memory)
-            || written.iter().any(|&writer| writer != index && pointers[writer].0.disturbs(*timing))
+            || written.iter().any(|&writer| writer != index && disturbs(pointers[writer].0, *timing))
     };
     let exposed = pointers.iter().enumerate().filter(is_exposed);
     exposed.flat_map(|(_, (_, place))| place.expression.pointers()).map(Obligation::Unaliased).collect()

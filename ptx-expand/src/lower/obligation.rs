@@ -46,7 +46,7 @@ pub(super) fn any_is_raw(private: &Private, pointers: &[Expression]) -> TokenStr
 
 fn borrow(expression: &Expression) -> TokenStream {
     let place = expression.value();
-    let inside = if expression.is_place() { place } else { ours!((#place)) };
+    let inside = if expression.is_place() { place } else { quote_spanned!(expression.expr.range.last=> (#place)) };
     quote_spanned!(expression.expr.range.first=> &#inside)
 }
 

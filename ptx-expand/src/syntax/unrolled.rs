@@ -12,7 +12,7 @@ pub(crate) enum Unrolled<T> {
     For {
         /// `None` for `_`.
         variable: Option<Name>,
-        rounds: Rounds,
+        rounds: Box<Rounds>,
         body: Vec<T>,
     },
     /// Each condition and its arm. That of a last `else` is `true`.
@@ -51,7 +51,7 @@ impl<T> Unrolled<T> {
             cursor.note(|notes| notes.loop_variables.push(variable.clone()));
             let (head, range) = parse_head(cursor)?;
             let (variable, rounds) = ((variable != "_").then(|| Name::new(variable)), Rounds::new(&head, range)?);
-            return Ok(Some(Self::For { variable, rounds, body: body(cursor)? }));
+            return Ok(Some(Self::For { variable, rounds: Box::new(rounds), body: body(cursor)? }));
         }
         let mut arms = Vec::new();
         while cursor.eat_word("if") {
