@@ -13,16 +13,18 @@ mod frames;
 mod kernels;
 mod library_calls;
 mod link;
-mod llvm;
 mod math;
 mod parameters;
 mod pointers;
 mod process;
+mod respell;
 mod shared;
 mod shifts;
 mod signs;
-mod snippets;
+mod stack;
 mod statics;
+mod traps;
+mod truths;
 mod unroll;
 
 use std::collections::BTreeMap;
@@ -33,9 +35,10 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::frames::Frame;
 use self::link::Libraries;
-use self::llvm::{Machine, Module};
 pub(crate) use self::process::run;
+use crate::cuda_std;
 use crate::error::{Error, Result};
+use crate::llvm::{self, Machine, Module};
 use crate::version::Need;
 
 /// What the stage is asked to do.
@@ -51,6 +54,7 @@ pub(crate) struct Job {
     /// The kernels to keep, by name or by path. With none, all are kept.
     pub kernels: Vec<String>,
     pub line_info: bool,
+    pub uses_cuda_std: bool,
 }
 
 /// What the stage gives back.
@@ -71,10 +75,16 @@ fn finish(job: &Job) -> Result<Outcome> {
     let (module, libraries) = link::crates(job)?;
     kernels::define(&module, &job.kernels)?;
     constants::define(&module)?;
+    if job.uses_cuda_std {
+        cuda_std::adapt(&module)?;
+    }
     math::redirect(&module, job.libdevice.is_some())?;
     libraries.supply(&module)?;
     frames::excuse_libdevice(&module);
     optimise(&module, &optimiser, &libraries)?;
+    if job.uses_cuda_std {
+        cuda_std::check_supported(&module)?;
+    }
     legalise(&module, &optimiser)?;
     kernels::name_entries(&module)?;
     link::check_resolved(&module)?;
@@ -86,18 +96,19 @@ fn finish(job: &Job) -> Result<Outcome> {
         module.strip_source_lines();
     }
     module.verify()?;
-    Ok(Outcome { ptx: machine(cpu, &needs)?.emit(&module)?, needs, frames })
+    let ptx = respell::avoid_ptxas_faults(&machine(cpu, &needs)?.emit(&module)?);
+    Ok(Outcome { ptx, needs, frames })
 }
 
-/// Optimises in two rounds. Between them, calls are inlined and constants known, but no loop is yet reshaped.
+/// Optimises in three rounds. Before the last, calls are inlined and constants known, but no loop is yet reshaped.
 fn optimise(module: &Module, machine: &Machine, libraries: &Libraries) -> Result<()> {
-    machine.run(module, "globaldce")?;
+    machine.run(module, "globaldce,nvvm-reflect")?;
     convergence::mark(module);
     shared::describe_markers(module);
+    // A `for` only becomes a loop of known length if jumps are threaded, which LLVM declines to do for a GPU. So the
+    // first round is as for a CPU. Even there, no convergent call is copied.
+    Machine::run_for_any(module, "thinlto-pre-link<O2>")?;
     machine.run(module, "thinlto-pre-link<O3>")?;
-    // An iterator's `Option` only goes away if jumps are threaded, which LLVM declines to do for a GPU. It never
-    // copies a convergent call.
-    Machine::run_for_any(module, "function(jump-threading,simplifycfg)")?;
 
     shared::define_variables(module)?;
     library_calls::insert(module)?;
@@ -112,10 +123,15 @@ fn legalise(module: &Module, machine: &Machine) -> Result<()> {
         machine.run(module, "always-inline,function(sroa,instcombine<no-verify-fixpoint>,simplifycfg)")?;
     }
     address_spaces::mark_global(module);
-    machine.run(module, "function(infer-address-spaces)")?;
+    // Statics are moved first, as the back end does, or a choice between one and a variable comes out broken.
+    machine.run(module, "generic-to-nvvm,function(infer-address-spaces)")?;
     atomics::lower(module)?;
     signs::keep_nan_bits(module)?;
     shifts::allow_wrap(module);
+    shifts::keep_guards(module)?;
+    truths::convert_by_choice(module)?;
+    traps::make_uniform(module)?;
+    stack::reserve(module)?;
     machine.run(module, "always-inline,globaldce")
 }
 
@@ -124,9 +140,4 @@ fn machine(cpu: Target, needs: &[Need]) -> Result<Machine> {
     let newer = needs.iter().map(Need::version).filter(|version| *version > cpu.version()).max();
     let features = newer.map(|Version { major, minor }| format!("+ptx{major}{minor}"));
     Machine::new(&cpu.to_string(), &features.unwrap_or_default())
-}
-
-/// A symbol as Rust writes it.
-fn demangled(symbol: &str) -> String {
-    format!("{:#}", rustc_demangle::demangle(symbol))
 }

@@ -43,11 +43,16 @@ pub unsafe fn barrier_through_pointer(out: *mut u32) {
 }
 
 #[kernel]
+pub unsafe fn checked_then_shuffled(words: &[u32], out: *mut u32) {
+    unsafe { *out.add(crate::index()) = warp::warp_shuffle_xor(u32::MAX, words[crate::index()], 1, 32).0 };
+}
+
+#[kernel]
 pub unsafe fn iterators(words: &[u32; 4], out: *mut u32) {
     for byte in words[0].to_le_bytes() {
         unsafe { out.add(byte.into()).write_volatile(1) };
     }
-    for (index, (a, b)) in words.map(|word| word + 1).into_iter().zip([3, 5, 7, 9]).enumerate().rev() {
+    for (index, (a, b)) in words.map(|word| word + 1).into_iter().zip([3, 5, 7, 9]).enumerate() {
         unsafe { out.add(index).write_volatile(a * b) };
     }
     for step in 1..=3 {

@@ -4,6 +4,7 @@
 mod accuracy;
 mod device;
 mod math;
+mod reported;
 mod services;
 
 use std::array::from_fn;
@@ -124,6 +125,13 @@ fn a_packed_static_holds_a_pointer() {
 }
 
 #[test]
+fn a_value_comes_from_a_static_or_from_the_stack() {
+    let (gpu, out) = (Gpu::new(), Buffer::<i16>::zeroed(8));
+    gpu.run("static_or_stack", (1, 8), &[&10_i16, &out.address()]);
+    assert_eq!(out.read(), [10, 12, 1, 1, 10, 12, 3, 3]);
+}
+
+#[test]
 fn a_slice_is_a_pointer_and_a_length() {
     let (gpu, from, to) = (Gpu::new(), Buffer::new(&[1.0_f32, 2.0, 3.0, 4.0]), Buffer::<f32>::zeroed(4));
     gpu.run("scale", (1, 32), &[&from.address(), &3_usize, &2.0_f32, &to.address(), &4_usize]);
@@ -186,6 +194,13 @@ fn a_barrier_behind_an_indirect_call_is_met_by_all() {
         gpu.run(kernel, (1, 64), &[&out.address()]);
         assert_eq!(out.read(), (0..64).map(|i| if i % 2 == 1 { 163 - i } else { 0 }).collect::<Vec<_>>(), "{kernel}");
     }
+}
+
+#[test]
+fn a_bounds_check_before_a_shuffle_passes() {
+    let (gpu, words, out) = (Gpu::new(), Buffer::new(&from_fn::<u32, 32, _>(|i| i as u32)), Buffer::<u32>::zeroed(32));
+    gpu.run("checked_then_shuffled", (1, 32), &[&words.address(), &32_usize, &out.address()]);
+    assert_eq!(out.read(), (0..32).map(|lane| lane ^ 1).collect::<Vec<_>>());
 }
 
 #[test]

@@ -72,6 +72,8 @@ fn libm_is_as_accurate_as_it_promises() {
         for (((name, allowed), got), expected) in
             FROM_LIBM.iter().zip(results).zip(math::libm_doubles(a.into(), b.into()))
         {
+            // libm's own `acosh` gives numbers for some arguments below its domain.
+            let expected = if *name == "acoshf" && a < 1.0 { f64::NAN } else { expected };
             assert!(
                 distance(got.into(), expected, 32) <= *allowed,
                 "{name}({a:e}, {b:e}) is {got:e}, not {expected:e}"

@@ -100,6 +100,10 @@ pub enum AtomicOperation {
 }
 
 impl Block {
+    pub fn first(self) -> Value {
+        llvm!(LLVMGetFirstInstruction(self)).expect("a block has an end")
+    }
+
     pub fn terminator(self) -> Value {
         llvm!(LLVMGetBasicBlockTerminator(self))
     }
@@ -179,8 +183,17 @@ impl Value {
         self.callee().is_some_and(|callee| callee.is_function() && callee.name().starts_with(prefix))
     }
 
+    pub fn set_callee(self, callee: Value) {
+        self.set_operand(self.operands().len() - 1, callee);
+    }
+
     pub fn arguments(self) -> Vec<Value> {
         (0..llvm!(LLVMGetNumArgOperands(self)) as usize).map(|index| self.operand(index)).collect()
+    }
+
+    /// Where the last instruction of a block may go on to. A branch gives the block for a true condition first.
+    pub fn successors(self) -> Vec<Block> {
+        (0..llvm!(LLVMGetNumSuccessors(self))).map(|index| llvm!(LLVMGetSuccessor(self, index))).collect()
     }
 
     pub fn allocated_type(self) -> Type {

@@ -115,6 +115,7 @@ functions! {
     LLVMIsAInlineAsm(Value) -> Option<Value>;
     LLVMIsAConstantInt(Value) -> Option<Value>;
     LLVMIsConstant(Value) -> Bool;
+    LLVMIsUndef(Value) -> Bool;
     LLVMIsNull(Value) -> Bool;
 
     LLVMConstIntGetZExtValue(Value) -> u64;
@@ -123,6 +124,10 @@ functions! {
     LLVMGetUndef(Type) -> Value;
     LLVMIsConstantString(Value) -> Bool;
     LLVMGetAsString(Value, *mut usize) -> Text;
+    LLVMGetInlineAsm(Type, *const u8, usize, Text, usize, Bool, Bool, c_uint, Bool) -> Value;
+    LLVMGetInlineAsmAsmString(Value, *mut usize) -> Text;
+    LLVMGetInlineAsmConstraintString(Value, *mut usize) -> Text;
+    LLVMGetInlineAsmFunctionType(Value) -> Type;
     LLVMGetInlineAsmHasSideEffects(Value) -> Bool;
 
     LLVMIsDeclaration(Value) -> Bool;
@@ -155,6 +160,7 @@ functions! {
     LLVMAddAttributeAtIndex(Value, Index, Attribute);
     LLVMGetEnumAttributeAtIndex(Value, Index, c_uint) -> Option<Attribute>;
     LLVMRemoveEnumAttributeAtIndex(Value, Index, c_uint);
+    LLVMRemoveStringAttributeAtIndex(Value, Index, *const u8, c_uint);
     LLVMAddCallSiteAttribute(Value, Index, Attribute);
     LLVMGetCallSiteEnumAttribute(Value, Index, c_uint) -> Option<Attribute>;
     LLVMRemoveCallSiteEnumAttribute(Value, Index, c_uint);
@@ -166,6 +172,8 @@ functions! {
     LLVMInstructionEraseFromParent(Value);
     LLVMGetCalledValue(Value) -> Value;
     LLVMGetNumArgOperands(Value) -> c_uint;
+    LLVMGetNumSuccessors(Value) -> c_uint;
+    LLVMGetSuccessor(Value, Index) -> Block;
     LLVMGetAllocatedType(Value) -> Type;
     LLVMGetIncomingBlock(Value, Index) -> Block;
     LLVMSetNSW(Value, Bool);
@@ -219,7 +227,7 @@ pub(super) fn functions() -> &'static Functions {
 /// Calls a function of LLVM's.
 macro_rules! llvm {
     ($name:ident($($argument:expr),*)) => {{
-        let function = $crate::stage::llvm::ffi::functions().$name;
+        let function = $crate::llvm::ffi::functions().$name;
         // SAFETY: see the note on handles in this module's parent.
         #[allow(unused_unsafe)]
         unsafe { function($($argument),*) }

@@ -11,6 +11,7 @@ pub struct Attribute(Handle);
 #[derive(Clone, Copy)]
 pub enum Position {
     Whole,
+    Result,
     Parameter(usize),
 }
 
@@ -18,6 +19,7 @@ impl Position {
     fn index(self) -> u32 {
         match self {
             Self::Whole => u32::MAX,
+            Self::Result => 0,
             Self::Parameter(index) => index as u32 + 1,
         }
     }
@@ -82,6 +84,13 @@ impl Value {
             llvm!(LLVMRemoveEnumAttributeAtIndex(self, position.index(), kind(name)));
         } else {
             llvm!(LLVMRemoveCallSiteEnumAttribute(self, position.index(), kind(name)));
+        }
+    }
+
+    /// Takes off a function what says which GPU it is for.
+    pub fn forget_target(self) {
+        for key in ["target-cpu", "target-features"] {
+            llvm!(LLVMRemoveStringAttributeAtIndex(self, Position::Whole.index(), key.as_ptr(), key.len() as u32));
         }
     }
 
