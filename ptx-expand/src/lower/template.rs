@@ -59,11 +59,10 @@ pub(super) fn text(block: &Block, with_predicates: bool) -> String {
         }
     }
     let newest = block.newest.as_ref().max(block.newest_with_predicates.as_ref().filter(|_| with_predicates));
-    let version = match (block.instructions.iter().find(|instruction| instruction.unchecked), newest) {
-        (Some(unchecked), _) => format!("{}{} {}\n", marker::NEEDS_VERSION, marker::NEWEST_VERSION, unchecked.mnemonic),
-        (None, Some((version, mnemonic))) => format!("{}{version} {mnemonic}\n", marker::NEEDS_VERSION),
-        (None, None) => String::new(),
-    };
+    let unchecked = block.instructions.iter().find(|instruction| instruction.unchecked);
+    let unchecked = unchecked.map(|first| format!("{} {}", marker::NEWEST_VERSION, first.mnemonic));
+    let needs = unchecked.into_iter().chain(newest.map(|(version, mnemonic)| format!("{version} {mnemonic}")));
+    let version = needs.map(|need| format!("{}{need}\n", marker::NEEDS_VERSION)).join("");
     let Writer { declarations, body, .. } = writer;
     // The scope keeps our names apart when the block is inlined twice.
     let has_names = !declarations.is_empty() || !block.labels.is_empty();
