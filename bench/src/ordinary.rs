@@ -111,7 +111,7 @@ fn as_half(exact: f64) -> (f64, f64) {
     (exact, exact.abs() * 1.1e-3 + 1e-7)
 }
 
-const CASES: [Case; 11] = [
+const CASES: [Case; 10] = [
     Case {
         work: "struct copy",
         kernels: ["struct_copy"; 2],
@@ -122,7 +122,6 @@ const CASES: [Case; 11] = [
         ..STREAMING
     },
     STENCIL,
-    Case { work: "stencil, with bounds checks", kernels: ["stencil_checked", "stencil"], goal: Goal::None, ..STENCIL },
     Case {
         work: "histogram",
         kernels: ["histogram"; 2],
@@ -198,16 +197,21 @@ impl Data {
 pub(crate) fn run() -> Result<Vec<Row>> {
     let gpu = Gpu::new()?;
     let modules = [gpu.load(KERNELS)?, gpu.load_cuda(include_str!("../cuda/ordinary.cu"))?];
-    CASES.iter().map(|case| measure(&gpu, &modules, case)).collect()
+    Ok(CASES.iter().map(|case| measure(&gpu, &modules, case)).collect::<Result<Vec<_>>>()?.concat())
 }
 
-fn measure(gpu: &Gpu, modules: &[Module; 2], case: &Case) -> Result<Row> {
+fn measure(gpu: &Gpu, modules: &[Module; 2], case: &Case) -> Result<[Row; 2]> {
     let mut random = fastrand::Rng::with_seed(1);
     let words: Vec<u32> = std::iter::repeat_with(|| case.data.random(&mut random)).take(WORDS).collect();
     let (input, stream) = (DeviceBuffer::from_slice(&words)?, &gpu.stream);
+    let [ours, theirs] = case.kernels;
+    let contenders = [(0, ours), (0, &*format!("{ours}_checked")), (1, theirs)];
+    let kernels = contenders
+        .map(|(module, name)| modules[module].get_function(name))
+        .into_iter()
+        .collect::<Result<Vec<_>, _>>()?;
     let launch = |contender: usize, out: &DeviceBuffer<u32>| {
-        let (kernel, grid) =
-            (modules[contender].get_function(case.kernels[contender])?, (case.grid.0 as u32, case.grid.1 as u32));
+        let (kernel, grid) = (&kernels[contender], (case.grid.0 as u32, case.grid.1 as u32));
         let (from, to) = (input.as_device_ptr(), out.as_device_ptr());
         // SAFETY: each case's grid stays within the two buffers.
         unsafe { launch!(kernel<<<grid, case.block, 0, stream>>>(from, WORDS / case.element, to, case.size as u32))? };
@@ -215,7 +219,7 @@ fn measure(gpu: &Gpu, modules: &[Module; 2], case: &Case) -> Result<Row> {
     };
 
     let expected: Vec<_> = case.checked.clone().map(|i| (case.expected)(&|i| case.data.number(&words, i), i)).collect();
-    for (contender, language) in ["Rust", "CUDA C++"].into_iter().enumerate() {
+    for (contender, language) in ["Rust", "checked Rust", "CUDA C++"].into_iter().enumerate() {
         let out = DeviceBuffer::from_slice(&vec![0_u32; WORDS])?;
         launch(contender, &out)?;
         let results = out.as_host_vec()?;
@@ -229,7 +233,9 @@ fn measure(gpu: &Gpu, modules: &[Module; 2], case: &Case) -> Result<Row> {
         }
     }
     let out = DeviceBuffer::from_slice(&words)?;
-    let [ours, theirs] =
-        gpu.time(21, |contender| launch(contender, &out))?.map(|seconds| case.amount.0 as f64 / seconds / 1e9);
-    Ok(Row { work: case.work.into(), baseline: "nvcc", unit: case.amount.1, ours, theirs, goal: case.goal })
+    let speed = |seconds: f64| case.amount.0 as f64 / seconds / 1e9;
+    let [ours, checked, theirs] = gpu.time(21, |contender| launch(contender, &out))?.map(speed);
+    let row =
+        |work: String, ours: f64, goal: Goal| Row { work, baseline: "nvcc", unit: case.amount.1, ours, theirs, goal };
+    Ok([row(case.work.into(), ours, case.goal), row(format!("{}, with bounds checks", case.work), checked, Goal::None)])
 }

@@ -10,6 +10,8 @@ use ptx_runtime::math::*;
 use ptx_runtime::thread::{self, block_idx_x, sync_threads, thread_idx_x};
 use ptx_runtime::{f16, kernel, shared, warp};
 
+use crate::ordinary::read;
+
 /// As many numbers as one load brings.
 #[derive(Clone, Copy)]
 #[repr(C, align(16))]
@@ -35,21 +37,21 @@ fn places() -> [usize; 2] {
 }
 
 /// Divides each row by its root mean square, and multiplies it by the first row.
-#[kernel]
-pub unsafe fn rms_norm(rows: &[Chunk], out: *mut Chunk, _: u32) {
-    let chunks = places().map(|place| rows[place].0);
+#[kernel(instances(rms_norm = <false>, rms_norm_checked = <true>))]
+pub unsafe fn rms_norm<const CHECKED: bool>(rows: &[Chunk], out: *mut Chunk, _: u32) {
+    let chunks = places().map(|place| unsafe { read::<CHECKED, _>(rows, place) }.0);
     let squares = chunks.as_flattened().iter().map(|x| x.to_f32() * x.to_f32()).sum::<f32>();
     let scale = (across_block(squares, |a, b| a + b) / 4096.0 + 1e-6).rsqrt();
     for (place, chunk) in places().into_iter().zip(chunks) {
-        let Chunk(weights) = rows[place % 512];
+        let Chunk(weights) = unsafe { read::<CHECKED, _>(rows, place % 512) };
         unsafe { *out.add(place) = Chunk(from_fn(|i| f16::from_f32(chunk[i].to_f32() * scale) * weights[i])) };
     }
 }
 
 /// The softmax of each row.
-#[kernel]
-pub unsafe fn softmax(rows: &[Chunk], out: *mut Chunk, _: u32) {
-    let values = places().map(|place| rows[place].0.map(f16::to_f32));
+#[kernel(instances(softmax = <false>, softmax_checked = <true>))]
+pub unsafe fn softmax<const CHECKED: bool>(rows: &[Chunk], out: *mut Chunk, _: u32) {
+    let values = places().map(|place| unsafe { read::<CHECKED, _>(rows, place) }.0.map(f16::to_f32));
     let greatest = across_block(values.as_flattened().iter().copied().fold(f32::NEG_INFINITY, f32::max), f32::max);
     let powers = values.map(|chunk| chunk.map(|x| (x - greatest).exp()));
     let scale = 1.0 / across_block(powers.as_flattened().iter().sum(), |a, b| a + b);
@@ -59,9 +61,9 @@ pub unsafe fn softmax(rows: &[Chunk], out: *mut Chunk, _: u32) {
 }
 
 /// The exact GELU of each number, a chunk to a thread.
-#[kernel]
-pub unsafe fn gelu(chunks: &[Chunk], out: *mut Chunk, _: u32) {
+#[kernel(instances(gelu = <false>, gelu_checked = <true>))]
+pub unsafe fn gelu<const CHECKED: bool>(chunks: &[Chunk], out: *mut Chunk, _: u32) {
     let index = thread::index_1d() as usize;
     let gelu = |x: f32| 0.5 * x * (1.0 + FloatMath::erf(x * FRAC_1_SQRT_2));
-    unsafe { *out.add(index) = Chunk(chunks[index].0.map(|x| f16::from_f32(gelu(x.to_f32())))) };
+    unsafe { *out.add(index) = Chunk(read::<CHECKED, _>(chunks, index).0.map(|x| f16::from_f32(gelu(x.to_f32())))) };
 }

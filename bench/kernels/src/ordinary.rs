@@ -1,6 +1,7 @@
-//! Everyday kernels in ordinary Rust, with no `ptx!`. What they read is checked against its bounds unless they say not.
+//! Everyday kernels in ordinary Rust, with no `ptx!`.
 //!
-//! Each takes an input, an output with room for its results, and a size.
+//! Each takes an input, an output with room for its results, and a size. Each has an instance that reads as CUDA C++
+//! does, and one that checks its indices.
 
 #![allow(clippy::missing_safety_doc, reason = "it is the same for all, and stands above")]
 
@@ -21,47 +22,41 @@ pub struct Record([u32; 24]);
 #[repr(C, align(16))]
 pub struct Body([f32; 3], f32);
 
+/// `slice[index]`, which panics if it is out of bounds only when `CHECKED`.
+#[inline(always)]
+pub(crate) unsafe fn read<const CHECKED: bool, T: Copy>(slice: &[T], index: usize) -> T {
+    if CHECKED { slice[index] } else { unsafe { *slice.get_unchecked(index) } }
+}
+
 /// Copies the first `count` records.
-#[kernel]
-pub unsafe fn struct_copy(records: &[Record], out: *mut Record, count: u32) {
+#[kernel(instances(struct_copy = <false>, struct_copy_checked = <true>))]
+pub unsafe fn struct_copy<const CHECKED: bool>(records: &[Record], out: *mut Record, count: u32) {
     let index = thread::index_1d();
     if index < count {
-        unsafe { *out.add(index as usize) = records[index as usize] };
+        unsafe { *out.add(index as usize) = read::<CHECKED, _>(records, index as usize) };
     }
 }
 
-/// One step of diffusion on the inside of a square, which `read` reads.
-#[inline(always)]
-unsafe fn diffuse(read: impl Fn(u32) -> f32, out: *mut f32, side: u32) {
+/// One step of diffusion on the inside of a square.
+#[kernel(instances(stencil = <false>, stencil_checked = <true>))]
+pub unsafe fn stencil<const CHECKED: bool>(grid: &[f32], out: *mut f32, side: u32) {
     let place = thread::index_2d();
     if place.x == 0 || place.y == 0 || place.x >= side - 1 || place.y >= side - 1 {
         return;
     }
-    let at = place.y * side + place.x;
-    let neighbours = read(at - side) + read(at - 1) + read(at + 1) + read(at + side);
-    unsafe { *out.add(at as usize) = 0.5 * read(at) + 0.125 * neighbours };
-}
-
-/// With no bounds checks, as in CUDA C++. Here there would be five for each result.
-#[kernel]
-pub unsafe fn stencil(grid: &[f32], out: *mut f32, side: u32) {
-    unsafe { diffuse(|at| *grid.get_unchecked(at as usize), out, side) };
-}
-
-/// With them.
-#[kernel]
-pub unsafe fn stencil_checked(grid: &[f32], out: *mut f32, side: u32) {
-    unsafe { diffuse(|at| grid[at as usize], out, side) };
+    let (at, value) = (place.y * side + place.x, |at: u32| unsafe { read::<CHECKED, _>(grid, at as usize) });
+    let neighbours = value(at - side) + value(at - 1) + value(at + 1) + value(at + side);
+    unsafe { *out.add(at as usize) = 0.5 * value(at) + 0.125 * neighbours };
 }
 
 /// Counts the bytes of the first `count` words, in blocks of 256.
-#[kernel]
-pub unsafe fn histogram(words: &[u32], out: &[AtomicU32; 256], count: u32) {
+#[kernel(instances(histogram = <false>, histogram_checked = <true>))]
+pub unsafe fn histogram<const CHECKED: bool>(words: &[u32], out: &[AtomicU32; 256], count: u32) {
     let (bins, own) = (unsafe { &*shared!([AtomicU32; 256]).to_generic() }, thread_idx_x() as usize % 256);
     bins[own].store(0, Relaxed);
     sync_threads();
     for index in (thread::index_1d()..count).step_by(thread::grid_dim_x() as usize * 256) {
-        for byte in words[index as usize].to_le_bytes() {
+        for byte in unsafe { read::<CHECKED, _>(words, index as usize) }.to_le_bytes() {
             bins[usize::from(byte)].fetch_add(1, Relaxed);
         }
     }
@@ -70,11 +65,12 @@ pub unsafe fn histogram(words: &[u32], out: &[AtomicU32; 256], count: u32) {
 }
 
 /// Transposes a square through tiles of 32, in blocks of 32 by 8.
-#[kernel]
-pub unsafe fn transpose(matrix: &[f32], out: *mut f32, side: u32) {
+#[kernel(instances(transpose = <false>, transpose_checked = <true>))]
+pub unsafe fn transpose<const CHECKED: bool>(matrix: &[f32], out: *mut f32, side: u32) {
     let tile = shared!([[f32; 33]; 32]).to_generic();
     let (x, y, left, top) = (thread_idx_x() % 32, thread_idx_y() % 8, block_idx_x() * 32, block_idx_y() * 32);
-    let values = [0, 8, 16, 24].map(|down| matrix[((top + y + down) * side + left + x) as usize]);
+    let values =
+        [0, 8, 16, 24].map(|down| unsafe { read::<CHECKED, _>(matrix, ((top + y + down) * side + left + x) as usize) });
     for (step, value) in values.into_iter().enumerate() {
         unsafe { (*tile)[y as usize + 8 * step][x as usize] = value };
     }
@@ -95,11 +91,11 @@ fn warp_scan(mut value: u32) -> u32 {
 }
 
 /// The running sums within each block of 256.
-#[kernel]
-pub unsafe fn scan(numbers: &[u32], out: *mut u32, _: u32) {
+#[kernel(instances(scan = <false>, scan_checked = <true>))]
+pub unsafe fn scan<const CHECKED: bool>(numbers: &[u32], out: *mut u32, _: u32) {
     let (totals, index) = (shared!([u32; 8]).to_generic(), thread::index_1d() as usize);
     let (lane, warp) = (thread_idx_x() as usize % 32, thread_idx_x() as usize / 32 % 8);
-    let sum = warp_scan(numbers[index]);
+    let sum = warp_scan(unsafe { read::<CHECKED, _>(numbers, index) });
     if lane == 31 {
         unsafe { (*totals)[warp] = sum };
     }
@@ -111,11 +107,16 @@ pub unsafe fn scan(numbers: &[u32], out: *mut u32, _: u32) {
 
 /// The pull of all bodies on each, through tiles of 256. `multiply_add` is how it computes `a * b + c`.
 #[inline(always)]
-unsafe fn attract(bodies: &[Body], out: *mut Body, count: u32, multiply_add: impl Fn(f32, f32, f32) -> f32) {
+unsafe fn attract<const CHECKED: bool>(
+    bodies: &[Body],
+    out: *mut Body,
+    count: u32,
+    multiply_add: impl Fn(f32, f32, f32) -> f32,
+) {
     let (tile, own) = (shared!([Body; 256]).to_generic(), thread_idx_x() as usize % 256);
-    let (Body(here, mass), mut pull) = (bodies[thread::index_1d() as usize], [0.0; 3]);
+    let (Body(here, mass), mut pull) = (unsafe { read::<CHECKED, _>(bodies, thread::index_1d() as usize) }, [0.0; 3]);
     for start in (0..count as usize).step_by(256) {
-        unsafe { (*tile)[own] = bodies[start + own] };
+        unsafe { (*tile)[own] = read::<CHECKED, _>(bodies, start + own) };
         sync_threads();
         for &Body(there, mass) in unsafe { &*tile } {
             let apart = [0, 1, 2].map(|axis| there[axis] - here[axis]);
@@ -129,13 +130,13 @@ unsafe fn attract(bodies: &[Body], out: *mut Body, count: u32, multiply_add: imp
 }
 
 /// With `mul_add` where nvcc fuses by itself.
-#[kernel]
-pub unsafe fn n_body(bodies: &[Body], out: *mut Body, count: u32) {
-    unsafe { attract(bodies, out, count, |a, b, c| a.mul_add(b, c)) };
+#[kernel(instances(n_body = <false>, n_body_checked = <true>))]
+pub unsafe fn n_body<const CHECKED: bool>(bodies: &[Body], out: *mut Body, count: u32) {
+    unsafe { attract::<CHECKED>(bodies, out, count, |a, b, c| a.mul_add(b, c)) };
 }
 
 /// With `a * b + c`, which Rust rounds twice.
-#[kernel]
-pub unsafe fn n_body_unfused(bodies: &[Body], out: *mut Body, count: u32) {
-    unsafe { attract(bodies, out, count, |a, b, c| a * b + c) };
+#[kernel(instances(n_body_unfused = <false>, n_body_unfused_checked = <true>))]
+pub unsafe fn n_body_unfused<const CHECKED: bool>(bodies: &[Body], out: *mut Body, count: u32) {
+    unsafe { attract::<CHECKED>(bodies, out, count, |a, b, c| a * b + c) };
 }

@@ -11,9 +11,12 @@ use crate::llvm::{Kind, Module, Opcode};
 pub(super) fn choose_bits(module: &Module) -> Result<()> {
     let mut snippets = Snippets::new(module);
     for choice in module.instructions().into_iter().filter(|instruction| instruction.is(Opcode::Select)) {
-        let (Kind::Float(bits), &[condition, first, second]) = (choice.ty().kind(), &choice.operands()[..]) else { continue };
+        let (Kind::Float(bits), &[condition, first, second]) = (choice.ty().kind(), &choice.operands()[..]) else {
+            continue;
+        };
         let (constant, other) = if first.is_constant() { (first, second) } else { (second, first) };
-        let is_bound = constant.is_constant() && condition.is(Opcode::FloatCompare) && condition.operands().contains(&other);
+        let is_bound =
+            constant.is_constant() && condition.is(Opcode::FloatCompare) && condition.operands().contains(&other);
         if !is_bound || !(constant.is_zero() || signs::bits_are_seen(choice)) {
             continue;
         }

@@ -52,6 +52,17 @@ fn replacement(mnemonic: &str, operands: &[&str], compared: &HashSet<&str>) -> O
             "{{ .reg .b16 half<4>; mov.b32 {{half0, half1}}, {a}; mov.b32 {{half2, half3}}, {b}; \
              add.s16 half0, half0, half2; add.s16 half1, half1, half3; mov.b32 {d}, {{half0, half1}}; }}"
         ),
+        // After these, it converts an unsigned word to a float as if that were the narrow, signed number.
+        ("bfe.s32", [d, a, start, width @ ("8" | "16")])
+            if let (Ok(start), Ok(width)) = (start.parse::<u32>(), width.parse::<u32>())
+                && start + width <= 32 =>
+        {
+            format!("shl.b32 {d}, {a}, {}; shr.s32 {d}, {d}, {};", 32 - start - width, 32 - width)
+        }
+        ("ld.param.s8" | "ld.param.s16", [d, address]) if d.trim_end_matches(char::is_numeric) == "%r" => {
+            let bits = mnemonic.trim_start_matches("ld.param.s");
+            format!("{{ .reg .b16 narrow; ld.param.b{bits} narrow, {address}; cvt.s32.s{bits} {d}, narrow; }}")
+        }
         // It converts a float to an integer, where it should store some of the float's bits.
         (_, [address, value]) if let Some(held) = narrow_store(mnemonic, value) => {
             let other = if held == 32 { 16 } else { 32 };

@@ -17,9 +17,11 @@ pub(super) fn move_buffers_to_heap(module: &Module) -> Result<()> {
     let mut snippets = Snippets::new(module);
     let formats_floats = |function: &Value| FLOAT_FORMATTING.iter().any(|part| function.rust_name().contains(part));
     for function in module.functions().into_iter().filter(formats_floats) {
-        let (variables, code): (Vec<_>, Vec<_>) = function.instructions().into_iter().partition(|it| it.is(Opcode::Alloca));
+        let (variables, code): (Vec<_>, Vec<_>) =
+            function.instructions().into_iter().partition(|it| it.is(Opcode::Alloca));
         let Some(&start) = code.iter().find(|it| !it.calls_named("llvm.lifetime.")) else { continue };
-        let exits: Vec<_> = function.blocks().into_iter().map(Block::terminator).filter(|it| it.successors().is_empty()).collect();
+        let exits: Vec<_> =
+            function.blocks().into_iter().map(Block::terminator).filter(|it| it.successors().is_empty()).collect();
         for variable in variables {
             let bytes = module.size_of(variable.allocated_type());
             if bytes < LEAST_BYTES {

@@ -77,3 +77,13 @@ pub unsafe fn low_bits(single: f32, double: f64, half: ptx_runtime::f16, out: *m
 pub unsafe fn bounded(zero: f32, nan: f32, out: *mut [f32; 2]) {
     unsafe { *out = [if zero < 0.0 { zero } else { 0.0 }, nan.clamp(1.0, 3.0)] };
 }
+
+#[inline(never)]
+fn as_unsigned(short: i16, byte: i8, word: i32) -> [f32; 3] {
+    [short as u32 as f32, byte as u32 as f32, (word << 16 >> 24) as u32 as f32]
+}
+
+#[kernel]
+pub unsafe fn sign_extended(word: i32, out: *mut [f32; 3]) {
+    unsafe { *out = as_unsigned(word as i16, word as i8, word) };
+}

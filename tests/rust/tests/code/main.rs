@@ -59,6 +59,7 @@ fn arithmetic_avoids_the_instructions_that_are_wrong_for_it() {
     assert_ptx("nan_signs", &[], &["abs.f", "neg.f"]);
     assert_counts("low_bits", &[("F2I", 0), ("STG", 4)]);
     assert_counts("bounded", &[("FMNMX", 0)]);
+    assert_counts("sign_extended", &[("I2F.S16", 0), ("I2F.S8", 0)]);
     assert_counts("sign_in_arithmetic", &[("FMUL", 1), ("LOP3", 0), ("FADD", 0)]);
 }
 

@@ -103,6 +103,13 @@ fn a_bound_keeps_the_sign_of_zero_and_the_bits_of_a_nan() {
 }
 
 #[test]
+fn a_number_whose_sign_was_extended_converts_as_unsigned() {
+    let (gpu, out) = (Gpu::new(), Buffer::<f32>::zeroed(3));
+    gpu.run("sign_extended", (1, 1), &[&-1_i32, &out.address()]);
+    assert_eq!(out.read(), [u32::MAX as f32; 3]);
+}
+
+#[test]
 fn wide_integers_convert_and_divide() {
     let gpu = Gpu::new();
     let numbers: Vec<_> = words(64).into_iter().zip(0..).map(|(word, i)| u128::from(word).pow(2) >> (2 * i)).collect();
