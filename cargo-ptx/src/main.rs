@@ -4,6 +4,7 @@ mod build;
 mod clippy;
 mod explain;
 mod port;
+mod run;
 mod sass;
 mod shell;
 
@@ -19,17 +20,21 @@ enum Command {
     Clippy(clippy::Args),
     Explain(explain::Args),
     Port(port::Args),
+    Run(run::Args),
     Sass(sass::Args),
 }
 
 fn main() -> ExitCode {
     // Cargo runs us as `cargo-ptx ptx …`; people may leave the `ptx` out.
     let arguments = std::env::args_os().enumerate().filter(|(index, argument)| *index != 1 || argument != "ptx");
-    shell::exit_code(match Command::parse_from(arguments.map(|(_, argument)| argument)) {
-        Command::Build(args) => build::run(args),
-        Command::Clippy(args) => clippy::run(args),
-        Command::Explain(args) => explain::run(args),
-        Command::Port(args) => port::run(args),
-        Command::Sass(args) => sass::run(args),
-    })
+    shell::exit_code(
+        match Command::parse_from(run::protect_negatives(arguments.map(|(_, argument)| argument).collect())) {
+            Command::Build(args) => build::run(args),
+            Command::Clippy(args) => clippy::run(args),
+            Command::Explain(args) => explain::run(args),
+            Command::Port(args) => port::run(args),
+            Command::Run(args) => return run::run(args),
+            Command::Sass(args) => sass::run(args),
+        },
+    )
 }

@@ -20,27 +20,15 @@
 //! has none. Every register holds 128 bits: an instruction reads as many as its type has, and extends what it writes as
 //! its type says. An `#[unchecked]` instruction is `?` and its mnemonic, with no operands.
 //!
-//! `listing` parses a line, `instruction` joins it with the table's form, and `semantics` asks the instruction's family
-//! for a function from the values read to the values written. [`Block`] does that once, and then runs the functions.
-//! [`launch()`] gives them threads to run in.
+//! [`decode`] turns an instruction into a typed operation, and [`ops`] says what that does to bits. The simulator is
+//! built on those two. The rest runs kernels as native Rust: a [`Block`] interprets a listing, and [`launch()`] gives
+//! it threads to run in.
 
-mod atomic;
-mod barrier;
-mod block;
-mod carry;
-mod compare;
-mod float;
-mod instruction;
-mod integer;
-mod launch;
-mod listing;
-mod logic;
-mod memory;
-mod movement;
-mod semantics;
-mod special;
-mod video;
-mod warp;
+pub mod decode;
+pub mod geometry;
+pub mod host;
+mod native;
+pub mod ops;
 
-pub use block::{Block, run};
-pub use launch::{Geometry, dynamic_shared, launch, shared};
+pub use geometry::Geometry;
+pub use native::{Block, dynamic_shared, enter_kernel, launch, run, shared};

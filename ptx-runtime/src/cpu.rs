@@ -84,5 +84,5 @@ pub fn launch(grid: impl Into<Dim>, block: impl Into<Dim>, kernel: impl Fn()) {
 /// As [`launch`] does.
 #[track_caller]
 pub fn launch_with_shared(grid: impl Into<Dim>, block: impl Into<Dim>, bytes: usize, kernel: impl Fn()) {
-    ptx_model::launch(Geometry { grid: grid.into().0, block: block.into().0, dynamic_shared: bytes }, &kernel);
+    ptx_model::launch(Geometry { dynamic_shared: bytes, ..Geometry::new(grid.into().0, block.into().0) }, &kernel);
 }

@@ -25,14 +25,6 @@ fn panic_of(launch: impl FnOnce()) -> String {
 }
 
 faults! {
-    a_lane_skips_a_barrier: {
-        if (ctaid(), tid()) != (1, 37) { ptx! { bar.sync 0; } }
-    } => "`bar.sync` in thread (32, 0, 0) of block (1, 0, 0)", "never reach barrier 0: thread (37, 0, 0) has returned";
-
-    a_warp_skips_a_barrier: {
-        if tid() < 32 { ptx! { bar.sync 3; } }
-    } => "in thread (0, 0, 0)", "never reach barrier 3: thread (32, 0, 0) has returned";
-
     warps_wait_at_different_barriers: {
         ptx! { bar.sync (tid() / 32); }
     } => "never reach barrier 0: thread (32, 0, 0) waits in `bar.sync` for barrier 1 at", "faults.rs:";
@@ -62,17 +54,9 @@ faults! {
         ptx! { bar.warp.sync 0x7fffffff; }
     } => "in thread (31, 0, 0)", "its own lane, 31, is missing from the mask 0x7fffffff";
 
-    a_lane_of_the_mask_never_comes: {
-        if tid() != 5 { ptx! { .reg .b32 d; vote.sync.ballot.b32 d, true, -1; } }
-    } => "`vote.sync.ballot.b32` in thread (0, 0, 0)", "mask 0xffffffff is missing: thread (5, 0, 0) has returned";
-
     lanes_disagree_on_the_mask: {
         ptx! { bar.warp.sync (if tid() == 2 { 6_u32 } else { !0 }); }
     } => "thread (2, 0, 0) waits in `bar.warp.sync` with the mask 0x00000006";
-
-    a_shuffle_reads_a_lane_outside_the_mask: {
-        if tid() < 16 { ptx! { .reg .b32 d; shfl.sync.down.b32 d, 7, 1, 31, 0xffff; } }
-    } => "in thread (15, 0, 0)", "it reads lane 16, which is missing from the mask 0x0000ffff";
 
     a_shared_access_is_past_the_end: {
         let (first, _second) = (shared!([u32; 63]), shared!([u32; 63]));

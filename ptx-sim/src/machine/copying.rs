@@ -1,0 +1,285 @@
+//! Instructions by which one thread starts a copy, waits for one, or uses an mbarrier.
+
+use ptx_model::decode::{Access, Space};
+use ptx_model::ops::{Update, lanes};
+
+use super::context::{Active, Context};
+use crate::engines::tensor_map::{self, ElementType, TensorMap};
+use crate::engines::{Origin, Piece, QueueKind, Run, Transfer, runs};
+use crate::error::{FaultKind, Outcome, fault, in_lane};
+use crate::memory::{Use, window};
+use crate::program::{Asynchronous, Bulk, Destination, Instruction, Mbarrier, TensorCopy};
+use crate::sync::{MbarrierRef, MbarrierState};
+
+/// The NaN that a tensor copy puts in each 16 bits outside the tensor.
+const OUT_OF_BOUNDS_NAN: u16 = 0x7ff7;
+
+/// Runs the instruction in each active lane. If one tests an mbarrier in vain, this gives that mbarrier's bits.
+pub(super) fn run(
+    context: &mut Context,
+    active: &mut Active,
+    operation: &Asynchronous,
+    instruction: &Instruction,
+) -> Outcome<Option<u64>> {
+    let (mut inputs, mut unmet) = (Vec::new(), None);
+    for lane in lanes(active.mask) {
+        active.inputs_of(instruction, lane, &mut inputs);
+        let thread = 32 * active.warp.in_cluster + lane;
+        let result =
+            in_lane(lane, Thread { context, active, lane, thread, inputs: &inputs, unmet: &mut unmet }.run(operation))?;
+        active.registers.write_lane(instruction.outputs.first().copied().flatten(), lane, result);
+    }
+    Ok(unmet)
+}
+
+/// One lane at one instruction.
+struct Thread<'a, 'c, 'w> {
+    context: &'a mut Context<'c>,
+    active: &'a mut Active<'w>,
+    lane: usize,
+    /// Its rank in the cluster.
+    thread: usize,
+    inputs: &'a [u64],
+    unmet: &'a mut Option<u64>,
+}
+
+impl Thread<'_, '_, '_> {
+    fn run(&mut self, operation: &Asynchronous) -> Outcome<u64> {
+        let (inputs, thread, copies) = (self.inputs, self.thread, &mut self.context.common.copies);
+        match *operation {
+            Asynchronous::Mbarrier(space, operation) => return self.use_mbarrier(space, operation),
+            Asynchronous::Copy { source_size, ignore } => self.copy(source_size, ignore)?,
+            Asynchronous::ArriveAfterCopies { space, increments } => {
+                let mbarrier = self.mbarrier(space, inputs[0])?;
+                mbarrier.add(0, increments.into(), 0)?;
+                self.context.common.copies.arrive_after(thread, mbarrier)?;
+            }
+            Asynchronous::CommitCopies => copies.commit(thread, QueueKind::Plain),
+            Asynchronous::CommitBulk => copies.commit(thread, QueueKind::Bulk),
+            Asynchronous::WaitForCopies => {
+                if inputs.is_empty() {
+                    copies.commit(thread, QueueKind::Plain);
+                }
+                let pending = inputs.first().map_or(0, |&pending| pending as usize);
+                self.context.activity.progressed |= copies.wait(thread, QueueKind::Plain, pending, false);
+            }
+            Asynchronous::WaitForBulk { only_reads } => {
+                self.context.activity.progressed |=
+                    copies.wait(thread, QueueKind::Bulk, inputs[0] as usize, only_reads);
+            }
+            Asynchronous::Bulk(bulk) => self.bulk(bulk)?,
+            Asynchronous::Tensor(copy) => self.tensor(copy)?,
+            Asynchronous::Remote(access, update) => self.remote(access, update)?,
+            Asynchronous::ReplaceField(space, field) => {
+                let map = self.pointer(space, inputs[0], 128, 64, Use::Write)?;
+                let axis = if inputs.len() == 3 { inputs[1] as usize } else { 0 };
+                // SAFETY: the 128 bytes have been checked.
+                tensor_map::replace(unsafe { &mut *map.cast() }, field, axis, inputs[inputs.len() - 1]);
+            }
+            Asynchronous::CopyMap => {
+                let from = self.pointer(Space::Shared, inputs[1], 128, 64, Use::Read)?;
+                // SAFETY: both have been checked.
+                unsafe { from.copy_to(self.pointer(Space::Global, inputs[0], 128, 64, Use::Write)?, 128) };
+                self.context.activity.progressed = true;
+            }
+            _ => unreachable!("the others are run by whole groups of lanes"),
+        }
+        Ok(0)
+    }
+
+    fn pointer(&mut self, space: Space, address: u64, bytes: u64, alignment: u64, how: Use) -> Outcome<*mut u8> {
+        self.context.pointer(self.active, space, address, (bytes, alignment), how, self.lane)
+    }
+
+    fn mbarrier(&mut self, space: Space, address: u64) -> Outcome<MbarrierRef> {
+        if space == Space::Generic && window::of(address) != Space::SharedCluster {
+            return fault(FaultKind::Address, "the mbarrier is not in shared memory");
+        }
+        // SAFETY: it is in the cluster's shared memory, which lasts as long as the cluster's copies.
+        self.pointer(space, address, 8, 8, Use::Write).map(|pointer| unsafe { MbarrierRef::new(pointer) })
+    }
+
+    fn use_mbarrier(&mut self, space: Space, operation: Mbarrier) -> Outcome<u64> {
+        let inputs = self.inputs;
+        let word = |index: usize| i64::from(inputs[index] as u32);
+        if operation == Mbarrier::PendingCount {
+            return Ok(MbarrierState::from_bits(inputs[0]).pending as u64);
+        }
+        let mbarrier = self.mbarrier(space, inputs[0])?;
+        let Context { common, activity, .. } = &mut *self.context;
+        activity.progressed |= !matches!(operation, Mbarrier::Test { .. });
+        match operation {
+            Mbarrier::Init => mbarrier.init(inputs[1] as u32)?,
+            Mbarrier::Invalidate | Mbarrier::PendingCount => mbarrier.invalidate(),
+            Mbarrier::ExpectBytes => _ = mbarrier.add(0, 0, word(1))?,
+            Mbarrier::CompleteBytes => _ = mbarrier.add(0, 0, -word(1))?,
+            Mbarrier::Arrive { drops, count, bytes } => {
+                let count = count.map_or(1, word);
+                // On a GPU, the copies may well have ended the phase by now.
+                if mbarrier.state()?.pending < count {
+                    common.copies.complete_for(mbarrier)?;
+                }
+                return Ok(mbarrier.add(if drops { -count } else { 0 }, -count, bytes.map_or(0, word))?.bits());
+            }
+            Mbarrier::Test { by_parity } => {
+                let phase = if by_parity { inputs[1] & 1 == 1 } else { MbarrierState::from_bits(inputs[1]).phase };
+                if mbarrier.state()?.phase == phase {
+                    activity.progressed |= common.copies.complete_for(mbarrier)?;
+                }
+                let state = mbarrier.state()?;
+                *self.unmet = self.unmet.or((state.phase == phase).then_some(state.bits()));
+                return Ok((state.phase != phase).into());
+            }
+        }
+        Ok(0)
+    }
+
+    /// `cp.async`.
+    fn copy(&mut self, source_size: Option<usize>, ignore: Option<usize>) -> Outcome {
+        let (inputs, size) = (self.inputs, self.inputs[2] & 0xffff_ffff);
+        let is_ignored = ignore.is_some_and(|index| inputs[index] & 1 == 1);
+        let read = if is_ignored { 0 } else { source_size.map_or(size, |index| inputs[index] & 0xffff_ffff) };
+        if !matches!(size, 4 | 8 | 16) || read > size {
+            return fault(FaultKind::Operands, format!("it can't copy {read} bytes of {size}"));
+        }
+        let to = self.pointer(Space::Shared, inputs[0], size, size, Use::Write)?;
+        let mut pieces = Vec::new();
+        if read > 0 {
+            let from = Origin::Memory(self.pointer(Space::Global, inputs[1], read, size, Use::Read)?);
+            pieces.push(Piece { from, to, len: read as usize });
+        }
+        if read < size {
+            pieces.push(Piece {
+                from: Origin::Fill(0),
+                to: to.wrapping_add(read as usize),
+                len: (size - read) as usize,
+            });
+        }
+        self.issue(QueueKind::Plain, pieces, None);
+        Ok(())
+    }
+
+    /// Adds pieces that [`Self::pointer`] has checked to the thread's open group.
+    fn issue(&mut self, kind: QueueKind, pieces: Vec<Piece>, update: Option<(Update, usize)>) {
+        // SAFETY: shared memory, and all that a launch has seen of global memory, last as long as the cluster's copies.
+        self.context.common.copies.issue(self.thread, kind, unsafe { Transfer::new(pieces, update) });
+    }
+
+    /// Issues pieces that [`Self::pointer`] has checked, whose bytes count on an mbarrier.
+    fn issue_counted(
+        &mut self,
+        pieces: Vec<Piece>,
+        update: Option<(Update, usize)>,
+        space: Space,
+        mbarrier: u64,
+    ) -> Outcome {
+        let (mbarrier, bytes) = (self.mbarrier(space, mbarrier)?, pieces.iter().map(|piece| piece.len).sum());
+        // SAFETY: as in `issue`.
+        self.context.common.copies.issue_counted(unsafe { Transfer::new(pieces, update) }, bytes, mbarrier)
+    }
+
+    /// Issues a copy to its destination. `pieces` is given the destination's space, and the rank of each block of a multicast.
+    fn send(
+        &mut self,
+        destination: Destination,
+        update: Option<(Update, usize)>,
+        mut pieces: impl FnMut(&mut Self, Space, Option<usize>) -> Outcome<Vec<Piece>>,
+    ) -> Outcome {
+        let Destination::Shared { space, mbarrier, blocks } = destination else {
+            return pieces(self, Space::Global, None).map(|pieces| self.issue(QueueKind::Bulk, pieces, update));
+        };
+        let targets = blocks.map_or(vec![None], |index| lanes(self.inputs[index] as u16 as u32).map(Some).collect());
+        targets.into_iter().try_for_each(|block| {
+            let pieces = pieces(self, space, block)?;
+            self.issue_counted(pieces, update, space, moved(self.inputs[mbarrier], block))
+        })
+    }
+
+    fn bulk(&mut self, Bulk { destination, source, update }: Bulk) -> Outcome {
+        let (inputs, size) = (self.inputs, self.inputs[2] & 0xffff_ffff);
+        if size % 16 != 0 {
+            return fault(FaultKind::Operands, format!("it copies {size} bytes, which is no multiple of 16"));
+        }
+        self.send(destination, update, |thread, space, block| {
+            if size == 0 {
+                return Ok(Vec::new());
+            }
+            let from = Origin::Memory(thread.pointer(source, inputs[1], size, 16, Use::Read)?);
+            let to = thread.pointer(space, moved(inputs[0], block), size, 16, Use::Write)?;
+            Ok(vec![Piece { from, to, len: size as usize }])
+        })
+    }
+
+    fn tensor(&mut self, copy: TensorCopy) -> Outcome {
+        let (inputs, start) = (self.inputs, self.inputs[copy.shared]);
+        // SAFETY: the 128 bytes have been checked.
+        let bytes =
+            unsafe { self.pointer(Space::Generic, inputs[copy.map], 128, 64, Use::Read)?.cast::<[u8; 128]>().read() };
+        let map = TensorMap::decode(&bytes)
+            .or_else(|reason| fault(FaultKind::Operands, format!("the tensor map is not valid: {reason}")))?;
+        let at: Vec<i64> = inputs[copy.map + 1..][..copy.dimensions].iter().map(|&at| (at as i32).into()).collect();
+        let offsets = copy.offsets.map_or(&[][..], |first| &inputs[first..][..copy.dimensions - 2]);
+        let offsets: Vec<i64> = offsets.iter().map(|&offset| (offset as u16).into()).collect();
+        if start % 128 != 0 {
+            return fault(
+                FaultKind::Misaligned,
+                format!("the access is misaligned: the box is at {start:#x}, and must be aligned to 128"),
+            );
+        }
+        if copy.destination == Destination::Global && !copy.im2col && at.iter().any(|&at| at < 0) {
+            return fault(FaultKind::Operands, "a store's coordinates can't be negative");
+        }
+        let update = match copy.reduction.map(|reduction| map.element.update(reduction)) {
+            Some(None) => {
+                return fault(FaultKind::Operands, "the reduction can't take the type of the tensor's elements");
+            }
+            update => update.flatten().map(|update| (update, map.element.size())),
+        };
+        let (runs, size) = (runs(&map, start, &at, copy.im2col.then_some(&offsets))?, map.element.size() as u64);
+        self.send(copy.destination, update, |thread, space, block| {
+            let mut pieces = Vec::with_capacity(runs.len());
+            for &Run { shared, global, len } in &runs {
+                let (from, to) = match (space, global) {
+                    (Space::Global, None) => continue,
+                    (Space::Global, Some(global)) => {
+                        let from = thread.pointer(Space::Shared, shared, len, size, Use::Read)?;
+                        (Origin::Memory(from), thread.pointer(space, global, len, size, Use::Write)?)
+                    }
+                    _ => {
+                        let from =
+                            match global.map(|global| thread.pointer(Space::Global, global, len, size, Use::Read)) {
+                                Some(from) if matches!(map.element, ElementType::Tf32 | ElementType::Tf32Ftz) => {
+                                    Origin::Rounded(from?)
+                                }
+                                Some(from) => Origin::Memory(from?),
+                                None => Origin::Fill(if map.fills_with_nan { OUT_OF_BOUNDS_NAN } else { 0 }),
+                            };
+                        (from, thread.pointer(space, moved(shared, block), len, size, Use::Write)?)
+                    }
+                };
+                pieces.push(Piece { from, to, len: len as usize });
+            }
+            Ok(pieces)
+        })
+    }
+
+    /// `st.async` or `red.async`.
+    fn remote(&mut self, access: Access, update: Option<Update>) -> Outcome {
+        let (inputs, len) = (self.inputs, access.bytes());
+        let to = self.pointer(access.space, inputs[0], len as u64, len as u64, Use::Write)?;
+        let bytes =
+            inputs[1..=access.len].iter().flat_map(|word| word.to_le_bytes().into_iter().take(access.size)).collect();
+        let update = update.map(|update| (update, access.size));
+        self.issue_counted(
+            vec![Piece { from: Origin::Bytes(bytes), to, len }],
+            update,
+            access.space,
+            inputs[inputs.len() - 1],
+        )
+    }
+}
+
+/// A shared address, or the same place in one block of a multicast.
+fn moved(address: u64, block: Option<usize>) -> u64 {
+    block.map_or(address, |block| window::in_block(address, block))
+}

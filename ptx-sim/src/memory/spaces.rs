@@ -1,0 +1,203 @@
+//! From an address in a state space to the host's memory.
+
+use std::ops::Range;
+
+use ptx_model::decode::Space;
+
+use super::global::View;
+use super::local::Locals;
+use super::shared::SharedLayout;
+use super::window;
+use crate::error::{FaultKind, Outcome, fault};
+
+/// What an access does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Use {
+    Read,
+    Write,
+    Atomic,
+}
+
+/// All the memory that a cluster's threads have in common.
+pub(crate) struct Memory<'a> {
+    pub global: &'a mut View,
+    /// That of each block in turn.
+    pub shared: &'a mut [u128],
+    pub layout: &'a SharedLayout,
+    pub dynamic_shared: usize,
+    pub blocks: usize,
+    pub parameters: (&'a [u128], usize),
+}
+
+/// The lanes that make an access.
+pub(crate) struct Accessor<'a> {
+    /// The rank of their block in the cluster.
+    pub block: usize,
+    pub locals: &'a mut Locals,
+    /// The end of their stacks.
+    pub top: usize,
+}
+
+/// One allocation, as the addresses of some state space see it.
+#[derive(Clone, Copy)]
+pub(crate) struct Region {
+    start: u64,
+    len: u64,
+    host: *mut u8,
+    /// The bytes from one lane's copy to the next, in local memory.
+    stride: usize,
+    /// Where it is, which is never the generic space.
+    pub space: Space,
+}
+
+impl Region {
+    /// Whether it holds `bytes` bytes at `address`, which is aligned to the power of two `alignment`.
+    #[inline(always)]
+    pub fn holds(&self, address: u64, bytes: u64, alignment: u64) -> bool {
+        (bytes <= self.len)
+            & (address.wrapping_sub(self.start) <= self.len.wrapping_sub(bytes))
+            & (address & (alignment - 1) == 0)
+    }
+
+    /// Where an address that it holds is in the host's memory.
+    #[inline(always)]
+    pub fn pointer(&self, address: u64, lane: usize) -> *mut u8 {
+        self.host.wrapping_add(address.wrapping_sub(self.start) as usize + lane * self.stride)
+    }
+}
+
+impl Memory<'_> {
+    /// The allocation that holds an access, if the access is allowed. A 32-bit address must have been cut to 32 bits.
+    #[inline]
+    pub fn region(
+        &mut self,
+        by: &mut Accessor,
+        space: Space,
+        address: u64,
+        bytes: u64,
+        alignment: u64,
+        how: Use,
+    ) -> Outcome<Region> {
+        let (found, window) = match space {
+            Space::Generic => (window::of(address), window::start(window::of(address))),
+            Space::Param if address < window::PARAMETERS => (Space::Local, 0),
+            _ => (space, 0),
+        };
+        let region = |range: Range<usize>, origin: u64, host: *mut u8, stride, space| Region {
+            start: origin + range.start as u64,
+            len: range.len() as u64,
+            host: host.wrapping_add(range.start),
+            stride,
+            space,
+        };
+        let region = match found {
+            Space::Shared | Space::SharedCluster => {
+                let (rank, offset) = window::split_shared(address);
+                // A GPU ignores the rank in a block's own space, and code that computes such an address may leave it out.
+                let block = if found == Space::Shared && rank == 0 { by.block } else { rank };
+                if block >= self.blocks || found == Space::Shared && block != by.block {
+                    return self.not_in_reach(address, block);
+                }
+                let host = self.shared.as_mut_ptr().wrapping_add(block * (self.shared.len() / self.blocks)).cast();
+                let range = self.layout.nearest(offset as usize, self.dynamic_shared).0;
+                region(range, address - u64::from(offset), host, 0, Space::Shared)
+            }
+            Space::Local => {
+                let (stacks, stride) = by.locals.stacks();
+                region(Locals::START..by.top, window, stacks, stride, found)
+            }
+            Space::Param => region(
+                0..self.parameters.1,
+                window + window::PARAMETERS,
+                self.parameters.0.as_ptr().cast_mut().cast(),
+                0,
+                found,
+            ),
+            Space::Global | Space::Const | Space::Generic => match self.global.find(address) {
+                Some((range, is_constant)) => {
+                    let host = std::ptr::with_exposed_provenance_mut(range.start as usize);
+                    region(
+                        0..(range.end - range.start) as usize,
+                        range.start,
+                        host,
+                        0,
+                        if is_constant { Space::Const } else { Space::Global },
+                    )
+                }
+                None => return self.unallocated(address, bytes),
+            },
+        };
+        let is_allowed = match region.space {
+            Space::Const | Space::Param => how == Use::Read,
+            Space::Local => how != Use::Atomic,
+            other => found != Space::Const || other == Space::Const,
+        };
+        if is_allowed && region.holds(address, bytes, alignment) {
+            Ok(region)
+        } else {
+            self.refuse(&region, address, bytes, alignment)
+        }
+    }
+
+    #[cold]
+    fn not_in_reach<T>(&self, address: u64, block: usize) -> Outcome<T> {
+        let why = match block < self.blocks {
+            true => "is in another block, and so needs `.shared::cluster`",
+            false => "is in no block of the cluster",
+        };
+        fault(
+            FaultKind::Address,
+            format!("the access is out of bounds: the shared address {:#x} {why}", address as u32),
+        )
+    }
+
+    #[cold]
+    fn unallocated<T>(&self, address: u64, bytes: u64) -> Outcome<T> {
+        let place = match (window::of(address), self.global.device.nearest(address)) {
+            (Space::Global, _) if address < 4096 => format!("{address:#x}, which is null"),
+            (Space::Global, None) => format!("{address:#x}, which is outside every allocation"),
+            (Space::Global, Some(range)) => {
+                format!(
+                    "offset {} in a buffer of {} bytes",
+                    address.wrapping_sub(range.start) as i64,
+                    range.end - range.start
+                )
+            }
+            (Space::SharedCluster, _) => format!("{address:#x}, which is a generic address of shared memory"),
+            (space, _) => format!("{address:#x}, which is a generic address of {space} memory"),
+        };
+        fault(FaultKind::Address, format!("the access is out of bounds: {bytes} bytes at {place}"))
+    }
+
+    #[cold]
+    fn refuse<T>(&self, region: &Region, address: u64, bytes: u64, alignment: u64) -> Outcome<T> {
+        let name = match region.space {
+            Space::Shared => match self.layout.nearest(window::split_shared(address).1 as usize, self.dynamic_shared).1
+            {
+                Some(name) => format!("the shared variable `{name}`"),
+                None => "dynamic shared memory".into(),
+            },
+            Space::Local => "the thread's local memory".into(),
+            Space::Param => "the kernel's parameters".into(),
+            Space::Const => "a constant".into(),
+            _ => "a buffer".into(),
+        };
+        let place = format!(
+            "{bytes} bytes at offset {} in {name} of {} bytes",
+            address.wrapping_sub(region.start) as i64,
+            region.len
+        );
+        match region.space {
+            _ if !region.holds(address, bytes, 1) => {
+                fault(FaultKind::Address, format!("the access is out of bounds: {place}"))
+            }
+            _ if !region.holds(address, bytes, alignment) => fault(
+                FaultKind::Misaligned,
+                format!("the access is misaligned: {place}, which must be aligned to {alignment}"),
+            ),
+            Space::Local => fault(FaultKind::Address, format!("local memory has no atomics: {place}")),
+            Space::Global => fault(FaultKind::Address, format!("the address is not in constant memory: {place}")),
+            _ => fault(FaultKind::Address, format!("the memory is read-only: {place}")),
+        }
+    }
+}
