@@ -18,7 +18,17 @@
 #![no_std]
 #![allow(clippy::needless_late_init, reason = "it takes a block that writes a variable for a plain assignment")]
 #![cfg_attr(target_arch = "nvptx64", feature(allow_internal_unstable, asm_experimental_arch), allow(internal_features))]
-#![cfg_attr(ptx_sm = "75", feature(link_llvm_intrinsics))]
+
+// From its version 0.2 on, ptx-build makes this check itself.
+#[cfg(all(ptx_sm = "75", not(ptx_build = "2"), not(rust_analyzer)))]
+compile_error!(concat!(
+    "ptx-runtime ",
+    env!("CARGO_PKG_VERSION"),
+    " can't be built by ptx-build 0.1; update ptx-build, or install the `cargo ptx` of the crate cargo-ptx"
+));
+
+#[cfg(not(target_arch = "nvptx64"))]
+extern crate std;
 
 #[doc(hidden)]
 #[path = "private/mod.rs"]
@@ -32,9 +42,11 @@ pub mod control;
 pub mod cp_async;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod cpu;
+pub mod debug;
 pub mod float;
 pub mod int;
 mod macros;
+pub mod math;
 #[cfg(any(ptx_sm = "80", not(ptx_sm = "75")))]
 pub mod mbarrier;
 pub mod memory;
@@ -54,13 +66,33 @@ pub mod warpgroup;
 pub mod wgmma;
 
 pub use half::{bf16, f16};
+/// Puts a `static` in constant memory, which is fastest when a warp's threads all read the same address.
+///
+/// It is read as any static is. The host can set it before a launch, by the static's name. Off the GPU it stays an
+/// ordinary static.
+///
+/// ```
+/// #[ptx_runtime::constant]
+/// static MODULUS: [u32; 2] = [0xffff_fffb, 1];
+///
+/// assert_eq!(MODULUS[1], 1);
+/// ```
+#[cfg(not(target_arch = "nvptx64"))]
+#[doc(inline)]
+pub use ptx_macro::constant_on_cpu as constant;
+#[cfg(target_arch = "nvptx64")]
+pub use ptx_macro::constant_on_gpu as constant;
 /// Makes a function a kernel, whose PTX entry has the function's name. Off the GPU it stays an ordinary function.
 ///
 /// | Option | Directive | Meaning |
 /// |---|---|---|
 /// | `max_threads = 384` | `.maxntid` | the most threads that a block will have |
 /// | `min_blocks = 1` | `.minnctapersm` | how many blocks should fit on one multiprocessor |
+/// | `max_registers = 64` | `.maxnreg` | the most registers that a thread may have |
 /// | `cluster = (2, 1, 1)` | `.reqnctapercluster` | the blocks in a cluster; sm_90 and later |
+/// | `instances(fill_u8 = <u8, 16>, …)` | | for a generic function, an entry for each name |
+///
+/// A number may be any constant expression. A slice is two parameters, its pointer and its length.
 ///
 /// ```
 /// use ptx_runtime::{kernel, ptx};
