@@ -7,6 +7,7 @@ mod port;
 mod run;
 mod sass;
 mod shell;
+mod sim;
 
 use std::process::ExitCode;
 
@@ -22,6 +23,7 @@ enum Command {
     Port(port::Args),
     Run(run::Args),
     Sass(sass::Args),
+    Sim(sim::Args),
 }
 
 fn main() -> ExitCode {
@@ -35,6 +37,7 @@ fn main() -> ExitCode {
             Command::Port(args) => port::run(args),
             Command::Run(args) => return run::run(args),
             Command::Sass(args) => sass::run(args),
+            Command::Sim(args) => return sim::run(args),
         },
     )
 }
