@@ -32,6 +32,12 @@ use ptx_model::Geometry;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Dim([u32; 3]);
 
+impl From<Dim> for [u32; 3] {
+    fn from(sizes: Dim) -> Self {
+        sizes.0
+    }
+}
+
 impl From<u32> for Dim {
     fn from(x: u32) -> Self {
         Self([x, 1, 1])

@@ -42,8 +42,12 @@ macro_rules! launch {
             }
             #[cfg(feature = "gpu")]
             Machine::Gpu(gpu) => {
-                let inputs = [$(bytemuck::cast_slice(&$input)),*];
-                gpu.launch(stringify!($kernel), $blocks, $threads, &inputs, bytemuck::cast_slice_mut(&mut $output), $n)
+                use cust::memory::{CopyDestination, DeviceBuffer};
+                $(let $input = DeviceBuffer::from_slice(&$input)?;)*
+                let mut results = DeviceBuffer::from_slice(&$output)?;
+                ptx_launch::launch!(&gpu.module, &gpu.stream, $kernel[$blocks, $threads]($(&$input,)* &mut results, $n))?;
+                gpu.stream.synchronize()?;
+                anyhow::Ok(results.copy_to(&mut $output)?)
             }
         }
     };
