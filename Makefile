@@ -1,4 +1,4 @@
-.PHONY: demo test test-packages test-oldest-rust agreement fuzz gpu-test gpu-bundle bench cycles lint setup
+.PHONY: demo test test-packages test-oldest-rust agreement fuzz fuzz-reader gpu-test gpu-bundle bench cycles lint setup
 
 # For gpu-test and gpu-bundle: the packages to take (all by default), and where the bundle goes.
 PACKAGES ?=
@@ -39,6 +39,12 @@ fuzz:
 	mkdir -p fuzz/corpus
 	RUSTC_BOOTSTRAP=1 cargo fuzz run --sanitizer none expand fuzz/corpus fuzz/seeds -- \
 		-max_total_time=$(FUZZ_SECONDS) -max_len=1024 -timeout=60
+
+# The simulator's reader, starting from the modules that its tests run.
+fuzz-reader:
+	mkdir -p fuzz/corpus-reader
+	RUSTC_BOOTSTRAP=1 cargo fuzz run --sanitizer none read fuzz/corpus-reader tests/sim/kernels -- \
+		-max_total_time=$(FUZZ_SECONDS) -max_len=16384 -timeout=60 -malloc_limit_mb=20000
 
 gpu-test: setup
 	scripts/with-cuda cargo test $(GPU_TESTS) --no-fail-fast

@@ -13,6 +13,7 @@ mod ordinary;
 pub mod report;
 #[cfg(feature = "gpu")]
 mod scalar;
+mod simulator;
 pub mod timing;
 
 use anyhow::Result;
@@ -30,6 +31,7 @@ pub struct Benchmark {
 /// Every benchmark that this build can run, in the table's order.
 pub const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "compile", run: compile::run },
+    Benchmark { name: "simulator", run: simulator::run },
     #[cfg(feature = "gpu")]
     Benchmark { name: "scalar", run: scalar::run },
     #[cfg(feature = "gpu")]

@@ -31,4 +31,4 @@ mod native;
 pub mod ops;
 
 pub use geometry::Geometry;
-pub use native::{Block, dynamic_shared, enter_kernel, launch, run, shared};
+pub use native::{Block, dynamic_shared, launch, run, shared};

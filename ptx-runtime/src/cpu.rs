@@ -23,8 +23,10 @@
 //! ```
 //!
 //! The grid's threads take turns on the calling thread, in the same order every time. A turn ends at a barrier, a warp
-//! collective, an `atom`, a volatile or ordered load, a fence or a `nanosleep`. So a thread that waits for another must
-//! use one of those: a loop around Rust's own `read_volatile` or atomics never lets the other run.
+//! collective, an `atom`, a volatile or ordered load, a fence or a `nanosleep`, and after 1,024 plain loads in `ptx!`.
+//! A loop around Rust's own `read_volatile` or atomics never lets the others run, so the process stops with a message
+//! when a turn has taken 20 seconds, or as many as the variable `PTX_TURN_SECONDS` says. The simulator, which
+//! `cargo ptx run` starts, runs such loops and every instruction that has no model here.
 
 use ptx_model::Geometry;
 
@@ -54,12 +56,12 @@ impl From<(u32, u32, u32)> for Dim {
 ///
 /// # Panics
 ///
-/// If no GPU could launch these sizes, or if a thread panics. A thread does so, naming itself and the cause, where a GPU
-/// would hang, fault or give an undefined result:
+/// If no GPU could launch these sizes, if the options of the `#[kernel]` forbid them, or if a thread panics. A thread
+/// does so, naming itself and the cause, where a GPU would hang, fault or give an undefined result:
 ///
-/// - at a barrier that some threads never reach;
-/// - at a warp collective when a lane is missing from the mask, or a lane of the mask never comes;
-/// - at a shared access that is out of bounds, and at any access that is misaligned;
+/// - at a barrier or a warp collective that a thread which is still running never reaches;
+/// - at a warp collective whose mask lacks the thread's own lane;
+/// - at a shared access that is out of bounds, at any access that is misaligned, and at one to the wrong kind of memory;
 /// - when all threads spin on memory that doesn't change;
 /// - at `trap`, and at an instruction that has no model.
 #[track_caller]

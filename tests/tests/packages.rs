@@ -7,8 +7,8 @@ use std::{env, fs};
 
 use ptx_tests::{Module, target_dir, workspace};
 
-const PUBLISHED: [&str; 7] =
-    ["ptx-isa", "ptx-expand", "ptx-macro", "ptx-model", "ptx-runtime", "ptx-build", "cargo-ptx"];
+const PUBLISHED: [&str; 8] =
+    ["ptx-isa", "ptx-expand", "ptx-macro", "ptx-model", "ptx-sim", "ptx-runtime", "ptx-build", "cargo-ptx"];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 const LIBRARY: &str = "#![no_std]

@@ -20,4 +20,4 @@ mod watchdog;
 
 pub use block::{Block, run};
 pub use scheduler::launch;
-pub use thread::{dynamic_shared, enter_kernel, shared};
+pub use thread::{dynamic_shared, shared};

@@ -132,18 +132,17 @@ pub(super) fn request(request: Request, site: Site) -> Reply {
     }
 }
 
-/// Holds the launch to the options of the `#[kernel]` that calls this as it starts.
+/// Holds the launch to the options of the `#[kernel]` that calls this as it starts. One that is not given is empty.
 ///
-/// # Panics
-///
-/// If a GPU's driver would refuse the launch.
+/// It panics if a GPU's driver would refuse the launch.
 #[track_caller]
-pub fn enter_kernel(max_threads: Option<u32>, cluster: Option<[u32; 3]>) {
+#[unsafe(export_name = concat!("ptx_model_enter_kernel_", env!("CARGO_PKG_VERSION")))]
+fn enter_kernel(max_threads: &[u32], cluster: &[u32]) {
     if !is_launched() {
         return;
     }
-    let geometry = Geometry { cluster, ..with_thread(|thread| thread.geometry.get()) };
-    if let Some(most) = max_threads {
+    let geometry = Geometry { cluster: cluster.try_into().ok(), ..with_thread(|thread| thread.geometry.get()) };
+    if let &[most] = max_threads {
         let threads = geometry.threads();
         assert!(
             threads <= most as usize,

@@ -25,7 +25,7 @@ pub fn pin<T: Scalar>(value: T) -> T {
 }
 
 pub fn shared<T, Site>(_: Site) -> SharedPtr<T> {
-    SharedPtr::from_addr(ptx_model::shared(super::site::<Site>(), size_of::<T>(), super::shared_alignment::<T>()))
+    SharedPtr::from_addr(ptx_model::shared(super::site::<Site>(), size_of::<T>(), align_of::<T>()))
 }
 
 pub fn dynamic_shared<T>() -> SharedPtr<T> {

@@ -8,7 +8,7 @@ pub mod forms;
 pub mod inputs;
 pub mod kernel;
 pub mod model;
-mod random;
+pub mod random;
 pub mod recording;
 mod tolerance;
 

@@ -2,9 +2,13 @@
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::process::Command;
 use std::rc::Rc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::Duration;
 
-use ptx_runtime::{cpu, dynamic_shared, ptx, shared};
+use ptx_runtime::{cluster, cpu, dynamic_shared, kernel, ptx, shared};
 
 use crate::{ctaid, per_thread, tid};
 
@@ -33,6 +37,53 @@ faults! {
         if tid() < 1 { ptx! { bar.sync 0; } }
         if tid() >= 1 { ptx! { bar.sync 0; } }
     } => "never reach barrier 0: thread (1, 0, 0) waits in `bar.sync`";
+
+    a_warp_splits_over_two_aligned_barriers_of_one_block: {
+        ptx! { @(tid() < 1) bra OTHER; bar.sync 0; bra END; OTHER: bar.sync 0; END: }
+    } => "never reach barrier 0: thread (1, 0, 0) waits in `bar.sync`";
+
+    a_plain_barrier_meets_one_that_reduces: {
+        if tid() < 32 { ptx! { bar.sync 0; } } else { ptx! { .reg .u32 n; bar.red.popc.u32 n, 0, true; } }
+    } => "in thread (32, 0, 0)", "with `.red`, and others without";
+
+    a_warp_arrives_twice: {
+        if tid() < 32 { ptx! { bar.arrive 1, 64; bar.arrive 1, 64; } } else { ptx! { bar.sync 2, 64; } }
+    } => "its warp has already arrived";
+
+    an_atomic_is_on_the_stack: {
+        let mut word = 0_u32;
+        ptx! { red.add.u32 [&raw mut word], 1; }
+    } => "local memory, which has no atomics";
+
+    a_load_is_from_the_stack_of_another_thread: {
+        let (word, first) = (0_u32, shared!(u64));
+        if tid() == 0 { first.write((&raw const word).expose_provenance() as u64) }
+        ptx! { .reg .u64 p; .reg .u32 v; bar.sync 0; ld.shared.u64 p, [first]; ld.u32 v, [p]; bar.sync 0; }
+    } => "in thread (1, 0, 0)", "another thread's local memory";
+
+    a_plain_static_is_read_as_a_constant: {
+        static PLAIN: u32 = 0;
+        ptx! { .reg .u64 p; .reg .u32 v; cvta.to.const.u64 p, &raw const PLAIN; ld.const.u32 v, [p]; }
+    } => "`ld.const.u32`", "A plain static is in global memory";
+
+    a_vector_reduction_is_on_shared_memory: {
+        ptx! { red.add.v2.f32 [shared!(u64).to_generic()], {1.0, 2.0}; }
+    } => "no vector atomics";
+
+    a_buffer_has_only_the_alignment_of_its_type: {
+        ptx! { st.shared.v4.u32 [shared!([u8; 64])], {0, 0, 0, 0}; }
+    } => "misaligned: 16 bytes at offset 0";
+
+    the_buffers_are_larger_than_any_gpus: {
+        _ = (shared!([u8; 200 << 10]), shared!([u8; 28 << 10]));
+    } => "no GPU gives a block 233472 bytes";
+
+    every_thread_spins_with_a_plain_load: {
+        static NEVER: u32 = 0;
+        if tid() + ctaid() == 0 {
+            ptx! { .reg .u32 v; .reg .pred p; AGAIN: ld.u32 v, [&raw const NEVER]; setp.eq.u32 p, v, 0; @p bra AGAIN; }
+        }
+    } => "`ld.u32` in thread", "spins for ever";
 
     a_barrier_counts_more_threads_than_there_are: {
         ptx! { bar.sync 1, 96; }
@@ -76,7 +127,7 @@ faults! {
     } => "in dynamic shared memory of 0 bytes";
 
     a_shared_access_is_misaligned: {
-        ptx! { st.shared.v2.u32 [shared!([u32; 99]).at(tid() as usize)], {1, 2}; }
+        ptx! { st.shared.v2.u32 [shared!([u64; 99]).byte_add(4 * tid() as usize)], {1, 2}; }
     } => "in thread (1, 0, 0)", "misaligned: 8 bytes at offset 4";
 
     a_global_access_is_misaligned: {
@@ -103,7 +154,7 @@ faults! {
 
     an_instruction_has_no_model: {
         ptx! { cp.async.wait_all; }
-    } => "`cp.async.wait_all` in thread (0, 0, 0)", "no model";
+    } => "`cp.async.wait_all` in thread (0, 0, 0)", "no model", "the simulator";
 
     a_special_register_has_no_model: {
         ptx! { .reg .u32 d; mov.u32 d, %pm0; }
@@ -115,6 +166,54 @@ fn sizes_that_no_gpu_takes_are_refused() {
     assert!(panic_of(|| cpu::launch(0, 1, || {})).contains("grid of [0, 1, 1]"));
     assert!(panic_of(|| cpu::launch(1, (33, 32), || {})).contains("block of [33, 32, 1]"));
     assert!(panic_of(|| cpu::launch_with_shared(1, 1, 1 << 20, || {})).contains("1048576 bytes"));
+}
+
+#[kernel(max_threads = 32, cluster = (2, 1, 1))]
+fn paired(reaches_out: bool) {
+    assert_eq!((cluster::rank(), cluster::index()), (ctaid() % 2, [ctaid() / 2, 0, 0]));
+    _ = cluster::map(shared!(u32), cluster::rank() ^ u32::from(reaches_out));
+}
+
+#[test]
+fn a_launch_is_held_to_the_options_of_its_kernel() {
+    cpu::launch(4, 32, || paired(false));
+    assert!(panic_of(|| cpu::launch(2, 64, || paired(false))).contains("64 threads in a block, but the kernel has `max_threads = 32`"));
+    assert!(panic_of(|| cpu::launch(3, 32, || paired(false))).contains("no multiple of the cluster"));
+    assert!(panic_of(|| cpu::launch(2, 32, || paired(true))).contains("the simulator can"));
+}
+
+/// What a process prints that runs the test `name`, and in it `launch`, which must stop it.
+fn last_words_of(name: &str, launch: impl FnOnce()) -> String {
+    if std::env::var_os("PTX_TURN_SECONDS").is_some() {
+        launch();
+        std::process::exit(0);
+    }
+    let output = Command::new(std::env::current_exe().unwrap()).arg(name).env("PTX_TURN_SECONDS", "2").output().unwrap();
+    assert!(!output.status.success());
+    String::from_utf8(output.stderr).unwrap()
+}
+
+#[test]
+fn a_wait_with_rusts_own_atomics_stops_the_process_with_a_message() {
+    let flag = AtomicBool::new(false);
+    let wait = || {
+        flag.fetch_or(tid() == 1, SeqCst);
+        while !flag.load(SeqCst) {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    };
+    let message = last_words_of("a_wait_with_rusts_own_atomics", || cpu::launch(1, 2, wait));
+    assert!(message.contains("without giving the others a turn") && message.contains("cargo ptx sim"), "{message}");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_stack_overflow_names_its_thread() {
+    fn descend(depth: u32) -> u32 {
+        if depth == 0 { 0 } else { std::hint::black_box(descend(depth - 1)) + 1 }
+    }
+    let message = last_words_of("a_stack_overflow", || cpu::launch(1, 4, || _ = descend(if tid() == 3 { u32::MAX } else { 9 })));
+    assert!(message.contains("thread (3, 0, 0) of block (0, 0, 0) has overflowed its stack"), "{message}");
 }
 
 #[test]

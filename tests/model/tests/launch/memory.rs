@@ -101,3 +101,29 @@ fn atomics_are_atomic_among_host_threads() {
     });
     assert_eq!(count.into_inner(), 4 * 40 * 256);
 }
+
+#[test]
+fn a_long_loop_of_loads_that_find_nothing_new_is_no_spin() {
+    let word = 1_u32;
+    let total = per_thread(1, |_| unsafe {
+        let mut total = 0_u32;
+        for _ in 0..(1 << 20) + 1000 {
+            let seen: u32;
+            ptx! { ld.volatile.u32 seen, [&raw const word]; }
+            total += seen;
+        }
+        total
+    });
+    assert_eq!(total, [(1 << 20) + 1000]);
+}
+
+#[test]
+fn a_thread_may_wait_with_plain_loads() {
+    let flag = Cell::new(0_u32);
+    cpu::launch(2, 2, || unsafe {
+        if (ctaid(), tid()) == (1, 1) {
+            flag.set(1);
+        }
+        ptx! { .reg .u32 v; .reg .pred p; AGAIN: ld.u32 v, [flag.as_ptr()]; setp.eq.u32 p, v, 0; @p bra AGAIN; }
+    });
+}

@@ -142,3 +142,89 @@ fn the_clock_moves_on() {
     ptx! { mov.u64 start, %clock64; mov.u64 end, %clock64; }
     assert!(start < end);
 }
+
+#[test]
+fn barriers_and_collectives_go_on_without_threads_that_have_ended() {
+    let ballots = per_thread(96, |t| unsafe {
+        let mut ballot = 0_u32;
+        if t == 40 || t >= 64 {
+            return ballot;
+        }
+        ptx! { bar.sync 0; bar.sync 1, 96; vote.sync.ballot.b32 ballot, true, -1; }
+        ballot
+    });
+    assert_eq!([ballots[0], ballots[32]], [u32::MAX, !(1 << 8)]);
+}
+
+#[test]
+fn a_shuffle_from_a_lane_outside_the_mask_gives_garbage() {
+    let got = per_thread(16, |t| unsafe {
+        let next: u32;
+        ptx! { shfl.sync.down.b32 next, t, 1, 31, 0xffff; }
+        next
+    });
+    assert_eq!(got[14..], [15, 0xcdcd_cdcd]);
+}
+
+#[test]
+fn a_warp_that_arrives_and_exits_counts_once() {
+    let is_late_warp_there = std::cell::Cell::new(false);
+    cpu::launch(1, 96, || unsafe {
+        match tid() / 32 {
+            0 => ptx! { bar.arrive 0, 96; exit; },
+            1 => {
+                ptx! { bar.sync 0; }
+                assert!(is_late_warp_there.get());
+            }
+            _ => {
+                ptx! { nanosleep.u32 1; nanosleep.u32 1; nanosleep.u32 1; }
+                is_late_warp_there.set(true);
+                ptx! { bar.sync 0; }
+            }
+        }
+    });
+}
+
+#[test]
+fn matrices_are_loaded_and_multiplied() {
+    let (a, b) = (|row: u32, k: u32| (row * 3 + k) % 7, |k: u32, column: u32| (k + 5 * column) % 4);
+    let sums = per_thread(32, |t| unsafe {
+        #[derive(Clone, Copy)]
+        #[repr(align(16))]
+        struct Line(#[allow(dead_code)] [half::f16; 8]);
+        let (lines, mut d) = (shared!([Line; 32]), [0.5_f32; 4]);
+        let element = |k: usize| if t < 16 { a(t, k as u32) } else { b(k as u32, t % 8) };
+        lines.at(t as usize).write(Line(std::array::from_fn(|k| half::f16::from_f32(element(k) as f32))));
+        ptx! {
+            .reg .b32 x<4>;
+            ldmatrix.sync.aligned.m8n8.x4.shared.b16 {x0, x1, x2, x3}, [lines.at(t as usize)];
+            mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 d, {x0, x1}, {x2}, d;
+        }
+        d
+    });
+    let element = |row, column| (0..8).map(|k| a(row, k) * b(k, column)).sum::<u32>() as f32 + 0.5;
+    assert_eq!(sums, each(32, |t| [0, 1, 2, 3].map(|i| element(t / 4 + i / 2 * 8, t % 4 * 2 + i % 2))));
+}
+
+#[test]
+fn the_error_of_a_fast_sine_grows_with_its_argument() {
+    let error = |x: f32| (f64::from(ptx_runtime::float::fast_sin(x)) - f64::from(x).sin()).abs();
+    assert!(error(1.0) < 1e-6 && (1e-3..1e-1).contains(&error(1e5)), "{} and {}", error(1.0), error(1e5));
+}
+
+#[test]
+fn many_large_launches_run_at_once() {
+    // Together they would need more memory mappings than a process may have.
+    std::thread::scope(|scope| {
+        for _ in 0..40 {
+            scope.spawn(|| {
+                cpu::launch(1, 1024, || unsafe {
+                    ptx! { bar.sync 0; }
+                    if tid() == 0 {
+                        std::thread::sleep(std::time::Duration::from_millis(500));
+                    }
+                });
+            });
+        }
+    });
+}

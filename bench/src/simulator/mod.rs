@@ -1,0 +1,126 @@
+//! The simulator on one core with checks off, against the same loops in native Rust.
+
+mod loops;
+
+use std::fs;
+use std::hint::black_box;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use ptx_runtime::bf16;
+use ptx_sim::{Device, Geometry, Launch, Module};
+use ptx_sim_tests::{Argument, Simulator, gemm};
+use ptx_tests::Scratch;
+
+use self::loops::WORDS;
+use crate::report::{Goal, Row};
+use crate::timing::medians;
+
+const MILLION: usize = 1 << 20;
+
+pub fn run() -> Result<Vec<Row>> {
+    let kernels = Kernels::new()?;
+    let mut rows = vec![
+        kernels.against_native("hash", 1 << 13, loops::hash)?,
+        kernels.against_native("mandelbrot", 1 << 14, loops::mandelbrot)?,
+        kernels.against_native("dot", 1 << 16, loops::dot)?,
+        kernels.against_native("scale", MILLION, loops::scale)?,
+        product()?,
+    ];
+    rows.extend(kernels.growth()?);
+    Ok(rows)
+}
+
+fn row(work: &str, baseline: &'static str, unit: &'static str, [ours, theirs]: [f64; 2], goal: Goal) -> Row {
+    Row { work: format!("simulator: {work}"), baseline, unit, ours, theirs, goal }
+}
+
+fn milliseconds(work: impl FnOnce() -> Result<()>) -> Result<f64> {
+    let start = Instant::now();
+    work().map(|()| start.elapsed().as_secs_f64() * 1e3)
+}
+
+struct Kernels {
+    device: Device,
+    module: Module,
+    words: Box<[u32; WORDS]>,
+    on_device: u64,
+}
+
+impl Kernels {
+    fn new() -> Result<Self> {
+        let kernel = |name| {
+            format!(
+                "#[ptx_runtime::kernel] unsafe fn run_{name}(words: &[u32; WORDS], out: *mut u32) {{
+                    use ptx_runtime::thread::*;
+                    let index = block_idx_x() * block_dim_x() + thread_idx_x();
+                    unsafe {{ *out.add(index as usize) = {name}(index, words) }};
+                }}"
+            )
+        };
+        let source = format!("{}{}", include_str!("loops.rs"), ["hash", "mandelbrot", "dot", "scale"].map(kernel).concat());
+        let device = Device::new();
+        let module = device.load(Scratch::new("simulated", &source).build("sm_90a").run()?.ptx())?;
+        let words = Box::new(std::array::from_fn(|index| (index as f32).sin().to_bits()));
+        let on_device = device.allocate(4 * WORDS)?;
+        device.write(on_device, words.map(u32::to_le_bytes).as_flattened())?;
+        Ok(Self { device, module, words, on_device })
+    }
+
+    /// The time that the launch takes, and its results.
+    fn simulate(&self, name: &str, threads: usize) -> Result<(f64, Vec<u8>)> {
+        let kernel = self.module.kernel(&format!("run_{name}")).context("the kernel is missing")?;
+        let (out, mut bytes) = (self.device.allocate(4 * threads)?, vec![0; 4 * threads]);
+        let (geometry, parameters) = (Geometry::new([threads as u32 / 256, 1, 1], [256, 1, 1]), [self.on_device, out].map(u64::to_le_bytes));
+        let launch = Launch { checks: false, host_threads: 1.try_into().ok(), ..Launch::new(geometry, parameters.as_flattened()) };
+        let time = milliseconds(|| Ok(kernel.launch(&launch)?))?;
+        self.device.read(out, &mut bytes)?;
+        Ok(self.device.free(out).map(|()| (time, bytes))?)
+    }
+
+    fn against_native(&self, name: &str, threads: usize, thread: impl Fn(u32, &[u32; WORDS]) -> u32) -> Result<Row> {
+        let native = || Vec::from_iter((0..threads as u32).map(|index| thread(index, black_box(&self.words)).to_le_bytes()));
+        ensure!(self.simulate(name, threads)?.1 == native().as_flattened(), "`{name}` gives other results than natively");
+        let times = medians(5, |contender| match contender {
+            0 => Ok(self.simulate(name, threads)?.0),
+            _ => milliseconds(|| Ok(drop(black_box(native())))),
+        })?;
+        Ok(row(&format!("{name}, {threads} threads"), "native Rust", "ms", times, Goal::AtMost(30.0)))
+    }
+
+    fn growth(&self) -> Result<[Row; 3]> {
+        let sizes = [10 * MILLION, MILLION];
+        let times = medians(3, |contender| Ok(self.simulate("scale", sizes[contender])?.0))?;
+        let memory = medians(1, |contender| peak_megabytes(|| self.simulate("scale", sizes[contender]).map(drop)))?;
+        Ok([
+            row("time of 10 million threads", "1 million", "ms", times, Goal::AtMost(12.0)),
+            row("memory of 10 million threads", "1 million", "MB", memory, Goal::AtMost(12.0)),
+            row("memory of 1 million threads", "1 GB", "MB", [memory[1], 1000.0], Goal::AtMost(1.0)),
+        ])
+    }
+}
+
+/// The most memory that the whole process has during `work`, as Linux tells it.
+fn peak_megabytes(work: impl FnOnce() -> Result<()>) -> Result<f64> {
+    fs::write("/proc/self/clear_refs", "5").context("the peak of memory can't be reset")?;
+    work()?;
+    let status = fs::read_to_string("/proc/self/status")?;
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")).context("there is no peak")?;
+    Ok(peak.parse::<f64>()? * 1024.0 / 1e6)
+}
+
+/// Our GEMM, with its `wgmma` and TMA, against three plain loops in `f32`.
+fn product() -> Result<Row> {
+    const SIDE: usize = 512;
+    let case = gemm::case(&gemm::build(), [SIDE as u32; 3]);
+    let floats = |bytes: &[u8]| Vec::from_iter(bytes.as_chunks().0.iter().map(|&bits| bf16::from_le_bytes(bits).to_f32()));
+    let [.., Argument::Input(a), Argument::Input(b), _] = &case.arguments[..] else { unreachable!("these are A, B and C") };
+    let (a, b) = (floats(a), floats(b));
+    let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
+    let native = || Vec::from_iter(a.chunks(SIDE).flat_map(|row| b.chunks(SIDE).map(|column| dot(row, column))));
+    let simulated = || case.run(&mut Simulator { host_threads: 1.try_into().ok(), ..Simulator::default() });
+    let is_near = |(ours, theirs): (&f32, f32)| (ours - theirs).abs() <= theirs.abs() / 128.0 + 1e-2;
+    ensure!(floats(&simulated()?).iter().zip(native()).all(is_near), "the GEMM gives other results than natively");
+    let times = medians(3, |contender| milliseconds(|| if contender == 0 { simulated().map(drop) } else { Ok(drop(black_box(native()))) }))?;
+    Ok(row("bf16 GEMM, 512³", "native Rust", "ms", times, Goal::None))
+}

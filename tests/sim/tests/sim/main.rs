@@ -1,0 +1,8 @@
+//! The simulator's tests, in one program, since each takes a while to link.
+
+mod faults;
+mod machine;
+mod programs;
+mod reader;
+mod recorded;
+mod support;
