@@ -40,7 +40,11 @@ fn run(code: i32, folder: &TempDir, arguments: &str) -> (String, String) {
 #[test]
 fn buffers_come_from_files_and_go_to_files() {
     let folder = folder();
-    let printed = run(0, &folder, "k.ptx scale --grid 1 --block 1,2 --seed 3 in:in -1_5e-1f32 -0x2i8 out:a:b:8 inout:count --no-checks");
+    let printed = run(
+        0,
+        &folder,
+        "k.ptx scale --grid 1 --block 1,2 --seed 3 in:in -1_5e-1f32 -0x2i8 out:a:b:8 inout:count --no-checks",
+    );
     assert_eq!(printed, ("hi\nhi\n".into(), String::new()));
     assert_eq!(fs::read(folder.path().join("a:b")).unwrap(), [-3.5_f32, -5.0].map(f32::to_le_bytes).as_flattened());
     assert_eq!(fs::read(folder.path().join("count")).unwrap(), 42_u32.to_le_bytes());
@@ -52,7 +56,12 @@ fn a_failure_has_its_status_and_one_error_and_touches_no_file() {
     let folder = folder();
     let good = "k.ptx scale --grid 1 --block 1,2 in:in 2f32 1i8 out:out:8 inout:count";
     for (code, from, to, message) in [
-        (1, "1,2", "1,3", "offset 8 in a buffer of 8 bytes\n  thread (0, 2, 0) of block (0, 0, 0)\n    in `ld.f32 x, [p];`, line 6"),
+        (
+            1,
+            "1,2",
+            "1,3",
+            "offset 8 in a buffer of 8 bytes\n  thread (0, 2, 0) of block (0, 0, 0)\n    in `ld.f32 x, [p];`, line 6",
+        ),
         (2, "k.ptx", "bad.ptx", "bad.ptx:7: `fma.f32`"),
         (2, "k.ptx", "none.ptx", "can't read `none.ptx`"),
         (2, "scale", "scal", "no kernel `scal`; it has `scale`, `paired`, `textured`"),

@@ -27,7 +27,10 @@ pub fn mandelbrot(index: u32, _: &[u32; WORDS]) -> u32 {
 #[inline(always)]
 pub fn dot(index: u32, words: &[u32; WORDS]) -> u32 {
     let (row, column) = (index as usize / 256 % 256, index as usize % 256);
-    (0..256).map(|k| f32::from_bits(words[row * 256 + k]) * f32::from_bits(words[k * 256 + column])).sum::<f32>().to_bits()
+    (0..256)
+        .map(|k| f32::from_bits(words[row * 256 + k]) * f32::from_bits(words[k * 256 + column]))
+        .sum::<f32>()
+        .to_bits()
 }
 
 /// Almost nothing, so that starting the threads is most of the work. Natively, it is vectorised.

@@ -58,7 +58,8 @@ impl Kernels {
                 }}"
             )
         };
-        let source = format!("{}{}", include_str!("loops.rs"), ["hash", "mandelbrot", "dot", "scale"].map(kernel).concat());
+        let source =
+            format!("{}{}", include_str!("loops.rs"), ["hash", "mandelbrot", "dot", "scale"].map(kernel).concat());
         let device = Device::new();
         let module = device.load(Scratch::new("simulated", &source).build("sm_90a").run()?.ptx())?;
         let words = Box::new(std::array::from_fn(|index| (index as f32).sin().to_bits()));
@@ -71,16 +72,25 @@ impl Kernels {
     fn simulate(&self, name: &str, threads: usize) -> Result<(f64, Vec<u8>)> {
         let kernel = self.module.kernel(&format!("run_{name}")).context("the kernel is missing")?;
         let (out, mut bytes) = (self.device.allocate(4 * threads)?, vec![0; 4 * threads]);
-        let (geometry, parameters) = (Geometry::new([threads as u32 / 256, 1, 1], [256, 1, 1]), [self.on_device, out].map(u64::to_le_bytes));
-        let launch = Launch { checks: false, host_threads: 1.try_into().ok(), ..Launch::new(geometry, parameters.as_flattened()) };
+        let (geometry, parameters) =
+            (Geometry::new([threads as u32 / 256, 1, 1], [256, 1, 1]), [self.on_device, out].map(u64::to_le_bytes));
+        let launch = Launch {
+            checks: false,
+            host_threads: 1.try_into().ok(),
+            ..Launch::new(geometry, parameters.as_flattened())
+        };
         let time = milliseconds(|| Ok(kernel.launch(&launch)?))?;
         self.device.read(out, &mut bytes)?;
         Ok(self.device.free(out).map(|()| (time, bytes))?)
     }
 
     fn against_native(&self, name: &str, threads: usize, thread: impl Fn(u32, &[u32; WORDS]) -> u32) -> Result<Row> {
-        let native = || Vec::from_iter((0..threads as u32).map(|index| thread(index, black_box(&self.words)).to_le_bytes()));
-        ensure!(self.simulate(name, threads)?.1 == native().as_flattened(), "`{name}` gives other results than natively");
+        let native =
+            || Vec::from_iter((0..threads as u32).map(|index| thread(index, black_box(&self.words)).to_le_bytes()));
+        ensure!(
+            self.simulate(name, threads)?.1 == native().as_flattened(),
+            "`{name}` gives other results than natively"
+        );
         let times = medians(5, |contender| match contender {
             0 => Ok(self.simulate(name, threads)?.0),
             _ => milliseconds(|| Ok(drop(black_box(native())))),
@@ -105,7 +115,10 @@ fn peak_megabytes(work: impl FnOnce() -> Result<()>) -> Result<f64> {
     fs::write("/proc/self/clear_refs", "5").context("the peak of memory can't be reset")?;
     work()?;
     let status = fs::read_to_string("/proc/self/status")?;
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")).context("there is no peak")?;
+    let peak = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB"))
+        .context("there is no peak")?;
     Ok(peak.parse::<f64>()? * 1024.0 / 1e6)
 }
 
@@ -113,14 +126,19 @@ fn peak_megabytes(work: impl FnOnce() -> Result<()>) -> Result<f64> {
 fn product() -> Result<Row> {
     const SIDE: usize = 512;
     let case = gemm::case(&gemm::build(), [SIDE as u32; 3]);
-    let floats = |bytes: &[u8]| Vec::from_iter(bytes.as_chunks().0.iter().map(|&bits| bf16::from_le_bytes(bits).to_f32()));
-    let [.., Argument::Input(a), Argument::Input(b), _] = &case.arguments[..] else { unreachable!("these are A, B and C") };
+    let floats =
+        |bytes: &[u8]| Vec::from_iter(bytes.as_chunks().0.iter().map(|&bits| bf16::from_le_bytes(bits).to_f32()));
+    let [.., Argument::Input(a), Argument::Input(b), _] = &case.arguments[..] else {
+        unreachable!("these are A, B and C")
+    };
     let (a, b) = (floats(a), floats(b));
     let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
     let native = || Vec::from_iter(a.chunks(SIDE).flat_map(|row| b.chunks(SIDE).map(|column| dot(row, column))));
     let simulated = || case.run(&mut Simulator { host_threads: 1.try_into().ok(), ..Simulator::default() });
     let is_near = |(ours, theirs): (&f32, f32)| (ours - theirs).abs() <= theirs.abs() / 128.0 + 1e-2;
     ensure!(floats(&simulated()?).iter().zip(native()).all(is_near), "the GEMM gives other results than natively");
-    let times = medians(3, |contender| milliseconds(|| if contender == 0 { simulated().map(drop) } else { Ok(drop(black_box(native()))) }))?;
+    let times = medians(3, |contender| {
+        milliseconds(|| if contender == 0 { simulated().map(drop) } else { Ok(drop(black_box(native()))) })
+    })?;
     Ok(row("bf16 GEMM, 512³", "native Rust", "ms", times, Goal::None))
 }

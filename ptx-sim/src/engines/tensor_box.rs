@@ -15,7 +15,13 @@ pub(crate) struct Run {
 /// The runs of a copy at the coordinates `at`, whose box starts at the shared address `start`.
 ///
 /// A copy in im2col mode has `offsets`, which are empty for a store.
-pub(crate) fn runs(map: &TensorMap, start: u64, at: &[i64], offsets: Option<&[i64]>) -> Outcome<Vec<Run>> {
+pub(crate) fn runs(
+    map: &TensorMap,
+    start: u64,
+    at: &[i64],
+    offsets: Option<&[i64]>,
+    is_store: bool,
+) -> Outcome<Vec<Run>> {
     let size = map.element.size() as i64;
     let wrong = |reason: &str| fault(FaultKind::Operands, reason);
     let (inner, rows) = match (&map.traversal, offsets) {
@@ -32,6 +38,8 @@ pub(crate) fn runs(map: &TensorMap, start: u64, at: &[i64], offsets: Option<&[i6
     // A swizzled row takes its whole span.
     let pitch = if map.swizzle == Swizzle::None { bytes as u64 } else { map.swizzle.span() };
     let inside = [-at[0], map.sizes[0] as i64 - at[0]].map(|end| (end * size).clamp(0, bytes) as u64);
+    // A store writes whole pieces of 16 bytes, even past the end of a row.
+    let inside = [inside[0], if is_store { inside[1].next_multiple_of(16) } else { inside[1] }];
     let mut runs = Vec::new();
     for (index, row) in rows.into_iter().enumerate() {
         let mut offset = 0;

@@ -226,7 +226,8 @@ impl Thread<'_, '_, '_> {
                 format!("the access is misaligned: the box is at {start:#x}, and must be aligned to 128"),
             );
         }
-        if copy.destination == Destination::Global && !copy.im2col && at.iter().any(|&at| at < 0) {
+        let is_store = copy.destination == Destination::Global;
+        if is_store && !copy.im2col && at.iter().any(|&at| at < 0) {
             return fault(FaultKind::Operands, "a store's coordinates can't be negative");
         }
         let update = match copy.reduction.map(|reduction| map.element.update(reduction)) {
@@ -235,7 +236,8 @@ impl Thread<'_, '_, '_> {
             }
             update => update.flatten().map(|update| (update, map.element.size())),
         };
-        let (runs, size) = (runs(&map, start, &at, copy.im2col.then_some(&offsets))?, map.element.size() as u64);
+        let (runs, size) =
+            (runs(&map, start, &at, copy.im2col.then_some(&offsets), is_store)?, map.element.size() as u64);
         self.send(copy.destination, update, |thread, space, block| {
             let mut pieces = Vec::with_capacity(runs.len());
             for &Run { shared, global, len } in &runs {

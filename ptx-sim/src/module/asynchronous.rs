@@ -1,6 +1,7 @@
 //! Decodes the instructions that only the simulator runs.
 
 use ptx_model::decode::{self, Access, Operation, Space, Statement};
+use ptx_model::ops::Update;
 use ptx_model::ops::matrix::{Fragment, Shape};
 
 use crate::program::{Asynchronous, Bulk, Destination, Field, Mbarrier, TensorCopy, Wgmma, WmmaTransfer};
@@ -53,7 +54,11 @@ pub(super) fn decode(statement: &Statement) -> Option<Asynchronous> {
         ["cp", kind, ..] => Asynchronous::Bulk(Bulk {
             destination: destination(statement, space),
             source: if space.is_shared() && mnemonic.has("global") { Space::Global } else { Space::Shared },
-            update: if kind == "reduce" { Some((decode::update(mnemonic)?, Access::of(mnemonic)?.size)) } else { None },
+            update: if kind == "reduce" {
+                Some((keeping_subnormals(decode::update(mnemonic)?), Access::of(mnemonic)?.size))
+            } else {
+                None
+            },
         }),
         ["st", "async", ..] => Asynchronous::Remote(Access::of(mnemonic)?, None),
         ["red", "async", ..] => Asynchronous::Remote(Access::of(mnemonic)?, Some(decode::update(mnemonic)?)),
@@ -83,6 +88,14 @@ pub(super) fn decode(statement: &Statement) -> Option<Asynchronous> {
         }
         _ => return None,
     })
+}
+
+/// The manual says that a bulk reduction of `.f32` flushes them, as `red` does, but the hardware doesn't.
+fn keeping_subnormals(mut update: Update) -> Update {
+    if let Update::Float(arithmetic) = &mut update {
+        arithmetic.modifiers.ftz = false;
+    }
+    update
 }
 
 fn destination(statement: &Statement, space: Space) -> Destination {

@@ -90,7 +90,8 @@ impl<'a> Variable<'a> {
             {
                 Some(count) => scalars.insert(0, count as usize),
                 None => {
-                    return tokens.error(format!("`{name}` is larger than the device's {} GiB", Global::CAPACITY >> 30));
+                    return tokens
+                        .error(format!("`{name}` is larger than the device's {} GiB", Global::CAPACITY >> 30));
                 }
             }
         }

@@ -120,6 +120,10 @@ impl Machine for Simulator {
         for (parameter, word) in kernel.parameters().iter().zip(arguments) {
             bytes[parameter.offset..][..parameter.size].copy_from_slice(&word.to_le_bytes()[..parameter.size]);
         }
-        Ok(kernel.launch(&Launch { seed: self.seed, host_threads: self.host_threads, ..Launch::new(case.geometry, &bytes) })?)
+        Ok(kernel.launch(&Launch {
+            seed: self.seed,
+            host_threads: self.host_threads,
+            ..Launch::new(case.geometry, &bytes)
+        })?)
     }
 }

@@ -177,7 +177,10 @@ fn paired(reaches_out: bool) {
 #[test]
 fn a_launch_is_held_to_the_options_of_its_kernel() {
     cpu::launch(4, 32, || paired(false));
-    assert!(panic_of(|| cpu::launch(2, 64, || paired(false))).contains("64 threads in a block, but the kernel has `max_threads = 32`"));
+    assert!(
+        panic_of(|| cpu::launch(2, 64, || paired(false)))
+            .contains("64 threads in a block, but the kernel has `max_threads = 32`")
+    );
     assert!(panic_of(|| cpu::launch(3, 32, || paired(false))).contains("no multiple of the cluster"));
     assert!(panic_of(|| cpu::launch(2, 32, || paired(true))).contains("the simulator can"));
 }
@@ -188,7 +191,8 @@ fn last_words_of(name: &str, launch: impl FnOnce()) -> String {
         launch();
         std::process::exit(0);
     }
-    let output = Command::new(std::env::current_exe().unwrap()).arg(name).env("PTX_TURN_SECONDS", "2").output().unwrap();
+    let output =
+        Command::new(std::env::current_exe().unwrap()).arg(name).env("PTX_TURN_SECONDS", "2").output().unwrap();
     assert!(!output.status.success());
     String::from_utf8(output.stderr).unwrap()
 }
@@ -212,7 +216,8 @@ fn a_stack_overflow_names_its_thread() {
     fn descend(depth: u32) -> u32 {
         if depth == 0 { 0 } else { std::hint::black_box(descend(depth - 1)) + 1 }
     }
-    let message = last_words_of("a_stack_overflow", || cpu::launch(1, 4, || _ = descend(if tid() == 3 { u32::MAX } else { 9 })));
+    let message =
+        last_words_of("a_stack_overflow", || cpu::launch(1, 4, || _ = descend(if tid() == 3 { u32::MAX } else { 9 })));
     assert!(message.contains("thread (3, 0, 0) of block (0, 0, 0) has overflowed its stack"), "{message}");
 }
 

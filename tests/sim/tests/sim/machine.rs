@@ -51,7 +51,8 @@ fn the_first_block_may_wait_for_the_last_as_it_counts() {
 #[test]
 fn a_seed_gives_an_order_of_its_own_every_time() {
     let tickets = |seed| {
-        let body = "atom.add.u32 x, [out+1020], 1; mad.lo.u32 y, block, 64, t; mad.wide.u32 a, y, 4, out; st.u32 [a], x;";
+        let body =
+            "atom.add.u32 x, [out+1020], 1; mad.lo.u32 y, block, 64, t; mad.wide.u32 a, y, 4, out; st.u32 [a], x;";
         Snippet { seed: Some(seed), ..snippet(body).sized(3, 64) }.run()
     };
     assert!((0..8).all(|seed| tickets(seed) == tickets(seed)));
@@ -101,17 +102,23 @@ fn a_kernel_prints_as_c_does() {
         bytes("%+04d|%8.2f|%-4.2s|%llx|%*c|100%%\n"),
         bytes("abc")
     );
-    let body = ".local .align 8 .b8 list[40]; mov.u64 a, word; st.local.u32 [list], block; st.local.f64 [list+8], 2.125;
+    let body =
+        ".local .align 8 .b8 list[40]; mov.u64 a, word; st.local.u32 [list], block; st.local.f64 [list+8], 2.125;
         st.local.u64 [list+16], a; st.local.u64 [list+24], -2; st.local.v2.u32 [list+32], {2, 90};
         mov.u64 a, format; cvta.local.u64 b, list; call (x), vprintf, (a, b);";
     let line = |block| format!("+00{block}|    2.12|ab  |fffffffffffffffe| Z|100%\n");
-    assert_eq!(Snippet { items: &items, ..snippet(body).sized(3, 1) }.try_run().unwrap().1, [0, 1, 2].map(line).concat());
+    assert_eq!(
+        Snippet { items: &items, ..snippet(body).sized(3, 1) }.try_run().unwrap().1,
+        [0, 1, 2].map(line).concat()
+    );
 }
 
 #[test]
 fn host_threads_launch_at_once_on_memory_that_outlives_each_launch() {
     let device = Device::new();
-    let module = Snippet { items: ".global .b32 launches = 10;", ..snippet("red.add.u32 [out], 1; red.add.u32 [launches], 1;") }.text();
+    let module =
+        Snippet { items: ".global .b32 launches = 10;", ..snippet("red.add.u32 [out], 1; red.add.u32 [launches], 1;") }
+            .text();
     let (module, mut own) = (device.load(&module).unwrap(), Box::new(0_u32));
     let (pointer, mut bytes) = ((&raw mut *own).cast::<u8>(), [0; 4]);
     // SAFETY: the box outlives the launches.

@@ -13,7 +13,8 @@ fn generated_programs_give_their_native_results() {
     let differences = batch.differences(|name| {
         let mut bytes = vec![0; 8 * SLOTS * THREADS];
         let out = device.allocate(bytes.len())?;
-        let (geometry, parameters) = (Geometry::new([1; 3], [THREADS as u32, 1, 1]), [input, out].map(u64::to_le_bytes));
+        let (geometry, parameters) =
+            (Geometry::new([1; 3], [THREADS as u32, 1, 1]), [input, out].map(u64::to_le_bytes));
         module.kernel(name).unwrap().launch(&Launch::new(geometry, parameters.as_flattened()))?;
         device.read(out, &mut bytes)?;
         let words: Vec<u64> = bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)).collect();

@@ -57,7 +57,7 @@ fn damaged_modules_are_read_or_refused_with_no_panic() {
         let words: Vec<&str> = text.split_inclusive([' ', '\n', '\t', ',', '.']).collect();
         for _ in 0..300 {
             let (mut damaged, place) = (words.clone(), random.below(words.len() as u32) as usize);
-            damaged[place] = if random.below(3) == 0 { "" } else { random.pick(&words) };
+            damaged[place] = if random.below(3) == 0 { "" } else { *random.pick(&words) };
             let module = Device::new().load(&damaged.concat());
             refused += usize::from(module.is_err());
             module.iter().for_each(|module| module.kernels().for_each(|name| assert!(module.kernel(name).is_some())));
@@ -71,7 +71,9 @@ fn operand(operand: &Operand) -> String {
     match &operand.shape {
         Shape::Scalar(slot) => register(slot.ty.bits),
         Shape::Vector { slot, len, .. } => format!("{{{}}}", vec![register(slot.ty.bits); *len].join(", ")),
-        Shape::Address { rest, .. } => format!("[x64{}]", rest.iter().map(|part| format!(", {}", self::operand(part))).collect::<String>()),
+        Shape::Address { rest, .. } => {
+            format!("[x64{}]", rest.iter().map(|part| format!(", {}", self::operand(part))).collect::<String>())
+        }
         Shape::Pair(pair) => format!("{}|{}", self::operand(&pair[0]), self::operand(&pair[1])),
         Shape::Label => "END".into(),
         Shape::Sink => "_".into(),
@@ -82,21 +84,33 @@ fn operand(operand: &Operand) -> String {
 #[test]
 fn every_form_up_to_sm_90a_has_a_model_but_for_textures_surfaces_and_multimem() {
     let (target, newest, mut lacking, mut count) = ("sm_90a".parse().unwrap(), "9.0".parse().unwrap(), Vec::new(), 0);
-    for family in ptx_isa::families().iter().filter(|family| !["texture", "surface", "multimem", "special_registers"].contains(&family.file)) {
+    for family in ptx_isa::families()
+        .iter()
+        .filter(|family| !["texture", "surface", "multimem", "special_registers"].contains(&family.file))
+    {
         let mut forms: Vec<Form> = match family.file {
             // The recordings have each product.
             "wgmma" => Vec::new(),
             // These have too many spellings for all to be tried.
             "load_store" | "atomic" => ptx_model_tests::forms::of(family.file).into_values().flatten().collect(),
-            _ => family.entries.iter().flat_map(|entry| entry.rows()).flat_map(|row| row.mnemonics().flat_map(|words| row.forms(&words))).collect(),
+            _ => family
+                .entries
+                .iter()
+                .flat_map(|entry| entry.rows())
+                .flat_map(|row| row.mnemonics().flat_map(|words| row.forms(&words)))
+                .collect(),
         };
         forms.retain(|form| form.targets.contains(target) && form.version <= newest);
         for form in forms {
             let operands = form.operands.iter().map(operand).collect::<Vec<_>>().join(", ");
             let registers: String = [8, 16, 32, 64, 128].map(|bits| format!(".reg .b{bits} x{bits};")).concat();
-            let text = format!("{HEADER}.entry k() {{ .reg .pred x1; {registers} {} {operands}; END: }}", form.mnemonic);
-            let kernel = Device::new().load(&text).unwrap_or_else(|error| panic!("{form}: {error}")).kernel("k").unwrap();
-            if let Err(LaunchError::Refused(Refusal::Unmodelled, _)) = kernel.launch(&Launch::new(Geometry::new([1; 3], [32, 1, 1]), &[])) {
+            let text =
+                format!("{HEADER}.entry k() {{ .reg .pred x1; {registers} {} {operands}; END: }}", form.mnemonic);
+            let kernel =
+                Device::new().load(&text).unwrap_or_else(|error| panic!("{form}: {error}")).kernel("k").unwrap();
+            if let Err(LaunchError::Refused(Refusal::Unmodelled, _)) =
+                kernel.launch(&Launch::new(Geometry::new([1; 3], [32, 1, 1]), &[]))
+            {
                 lacking.push(form.mnemonic);
             }
             count += 1;

@@ -18,7 +18,8 @@ fn recording(family: &str) -> BTreeMap<String, String> {
 
 fn replay(family: &str, seed: Option<u64>, cases: impl IntoParallelIterator<Item = Case>) {
     let recorded = recording(family);
-    let fault = |case: Case| match (case.run(&mut Simulator { seed, ..Simulator::default() }), recorded.get(&case.name)) {
+    let fault = |case: Case| match (case.run(&mut Simulator { seed, ..Simulator::default() }), recorded.get(&case.name))
+    {
         (Err(error), _) => Some(format!("{} fails: {error}", case.name)),
         (_, None) => Some(format!("{} is not recorded", case.name)),
         (Ok(result), Some(expected)) => (digest(&result) != *expected).then(|| format!("{} differs", case.name)),

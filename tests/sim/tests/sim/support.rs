@@ -43,7 +43,13 @@ impl Snippet<'_> {
         let (out, mut bytes) = (device.allocate(4 * WORDS).unwrap(), [0; 4 * WORDS]);
         let (parameters, print) = (out.to_le_bytes(), |text: &[u8]| printed.lock().unwrap().extend(text));
         let (checks, seed, host_threads) = (self.checks, self.seed, 3.try_into().ok());
-        kernel.launch(&Launch { checks, seed, host_threads, print: &print, ..Launch::new(self.geometry, &parameters) })?;
+        kernel.launch(&Launch {
+            checks,
+            seed,
+            host_threads,
+            print: &print,
+            ..Launch::new(self.geometry, &parameters)
+        })?;
         device.read(out, &mut bytes).unwrap();
         let words = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
         Ok((words, String::from_utf8(printed.into_inner().unwrap()).unwrap()))
