@@ -7,6 +7,7 @@ mod port;
 mod run;
 mod sass;
 mod shell;
+mod text;
 
 use std::process::ExitCode;
 
