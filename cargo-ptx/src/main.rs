@@ -8,6 +8,7 @@ mod run;
 mod sass;
 mod shell;
 mod sim;
+mod text;
 
 use std::process::ExitCode;
 

@@ -11,12 +11,23 @@ pub struct Form {
     pub mnemonic: String,
     /// The operands, in order.
     pub operands: Vec<Operand>,
+    /// Whether `.unified` may follow the brackets of its address.
+    pub takes_unified: bool,
     /// What the instruction does beyond reading and writing its operands.
     pub effects: Effects,
     /// The targets that have it.
     pub targets: Targets,
     /// The first PTX version that has it. The target may need a later one.
     pub version: Version,
+}
+
+impl Form {
+    /// This form with `.unified` after its address, which needs a later target and version, if it takes that.
+    pub fn unified(&self) -> Option<Self> {
+        let hopper = Targets::implying(&["sm_90".parse().ok()?]);
+        let (targets, version) = (self.targets.and(hopper), self.version.max(Version::new(8, 0)));
+        self.takes_unified.then(|| Self { targets, version, ..self.clone() })
+    }
 }
 
 /// What an instruction does beyond reading and writing its operands.
@@ -38,6 +49,8 @@ pub struct Effects {
     pub writes_carry: bool,
     /// The thread doesn't go on to the next instruction.
     pub stops: bool,
+    /// It reads or moves the stack pointer.
+    pub uses_stack: bool,
 }
 
 /// Whether an operand is read or written. For an address, this is said of the memory behind it.
