@@ -5,7 +5,7 @@
 use core::marker::PhantomData;
 
 use crate::SharedPtr;
-use crate::plain::ptx;
+use crate::ptx;
 
 /// This block's rank in its cluster, from 0: `%cluster_ctarank`.
 #[inline(always)]

@@ -18,11 +18,15 @@ mod math;
 mod parameters;
 mod pointers;
 mod process;
+mod respell;
 mod shared;
 mod shifts;
 mod signs;
 mod snippets;
+mod stack;
 mod statics;
+mod traps;
+mod truths;
 mod unroll;
 
 use std::collections::BTreeMap;
@@ -86,18 +90,19 @@ fn finish(job: &Job) -> Result<Outcome> {
         module.strip_source_lines();
     }
     module.verify()?;
-    Ok(Outcome { ptx: machine(cpu, &needs)?.emit(&module)?, needs, frames })
+    let ptx = respell::avoid_ptxas_faults(&machine(cpu, &needs)?.emit(&module)?);
+    Ok(Outcome { ptx, needs, frames })
 }
 
-/// Optimises in two rounds. Between them, calls are inlined and constants known, but no loop is yet reshaped.
+/// Optimises in three rounds. Before the last, calls are inlined and constants known, but no loop is yet reshaped.
 fn optimise(module: &Module, machine: &Machine, libraries: &Libraries) -> Result<()> {
-    machine.run(module, "globaldce")?;
+    machine.run(module, "globaldce,nvvm-reflect")?;
     convergence::mark(module);
     shared::describe_markers(module);
+    // A `for` only becomes a loop of known length if jumps are threaded, which LLVM declines to do for a GPU. So the
+    // first round is as for a CPU. Even there, no convergent call is copied.
+    Machine::run_for_any(module, "thinlto-pre-link<O2>")?;
     machine.run(module, "thinlto-pre-link<O3>")?;
-    // An iterator's `Option` only goes away if jumps are threaded, which LLVM declines to do for a GPU. It never
-    // copies a convergent call.
-    Machine::run_for_any(module, "function(jump-threading,simplifycfg)")?;
 
     shared::define_variables(module)?;
     library_calls::insert(module)?;
@@ -116,6 +121,10 @@ fn legalise(module: &Module, machine: &Machine) -> Result<()> {
     atomics::lower(module)?;
     signs::keep_nan_bits(module)?;
     shifts::allow_wrap(module);
+    shifts::keep_guards(module)?;
+    truths::convert_by_choice(module)?;
+    traps::make_uniform(module)?;
+    stack::reserve(module)?;
     machine.run(module, "always-inline,globaldce")
 }
 

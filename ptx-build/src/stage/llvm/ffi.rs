@@ -155,6 +155,7 @@ functions! {
     LLVMAddAttributeAtIndex(Value, Index, Attribute);
     LLVMGetEnumAttributeAtIndex(Value, Index, c_uint) -> Option<Attribute>;
     LLVMRemoveEnumAttributeAtIndex(Value, Index, c_uint);
+    LLVMRemoveStringAttributeAtIndex(Value, Index, *const u8, c_uint);
     LLVMAddCallSiteAttribute(Value, Index, Attribute);
     LLVMGetCallSiteEnumAttribute(Value, Index, c_uint) -> Option<Attribute>;
     LLVMRemoveCallSiteEnumAttribute(Value, Index, c_uint);
@@ -166,6 +167,8 @@ functions! {
     LLVMInstructionEraseFromParent(Value);
     LLVMGetCalledValue(Value) -> Value;
     LLVMGetNumArgOperands(Value) -> c_uint;
+    LLVMGetNumSuccessors(Value) -> c_uint;
+    LLVMGetSuccessor(Value, Index) -> Block;
     LLVMGetAllocatedType(Value) -> Type;
     LLVMGetIncomingBlock(Value, Index) -> Block;
     LLVMSetNSW(Value, Bool);

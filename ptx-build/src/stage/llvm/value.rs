@@ -197,7 +197,7 @@ impl Value {
         successors(llvm!(LLVMGetFirstParam(self)), |&parameter| llvm!(LLVMGetNextParam(parameter))).collect()
     }
 
-    fn blocks(self) -> Vec<Block> {
+    pub fn blocks(self) -> Vec<Block> {
         successors(llvm!(LLVMGetFirstBasicBlock(self)), |&block| llvm!(LLVMGetNextBasicBlock(block))).collect()
     }
 

@@ -17,9 +17,7 @@ pub fn kernel(options: TokenStream, item: TokenStream, machine: Machine) -> Toke
         let options = Options::parse(options, &function, machine.target())?;
         Ok(match machine {
             Machine::Cpu => on_cpu(&item, &function, &options),
-            #[cfg(feature = "gpu")]
             Machine::Gpu(Some(_)) => launcher::expand(function, &options),
-            #[cfg(feature = "gpu")]
             Machine::Gpu(None) => without_ptx_build(function, &options),
         })
     });

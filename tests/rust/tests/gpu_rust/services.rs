@@ -5,7 +5,7 @@ use std::process::Command;
 use cust::memory::CopyDestination;
 use cust::module::Module;
 
-use crate::device::{Buffer, Gpu};
+use crate::device::{Argument, Buffer, Gpu};
 
 /// What `launch` prints. The driver writes to the process's own output, so the test runs again in a child.
 fn printed(launch: impl FnOnce()) -> String {
@@ -63,6 +63,20 @@ fn a_debug_build_reports_an_overflow() {
 fn a_debug_build_reports_one_of_many_failed_assertions() {
     let message = panic_message(&[5]);
     assert!(message.ends_with(":\nonly 1 value, of 2.5\n") && message.lines().count() == 2, "{message}");
+}
+
+#[test]
+fn one_threads_failed_check_fails_the_launch_and_prints_nothing() {
+    let text = printed(|| {
+        let (gpu, words) = (Gpu::new(), Buffer::<u32>::zeroed(32));
+        let arguments: [&dyn Argument; 3] = [&words.address(), &31_usize, &words.address()];
+        assert_eq!(
+            gpu.try_run("checked_then_shuffled", (1, 32), &arguments),
+            Err(cust::error::CudaError::LaunchFailed)
+        );
+        std::mem::forget((gpu, words));
+    });
+    assert_eq!(text, "");
 }
 
 #[test]
