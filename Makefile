@@ -1,4 +1,4 @@
-.PHONY: demo test test-packages test-oldest-rust test-editor agreement fuzz fuzz-reader gpu-test gpu-bundle bench cycles lint setup
+.PHONY: demo test test-simulated test-packages test-oldest-rust test-editor agreement fuzz fuzz-reader gpu-test gpu-bundle bench cycles lint setup
 
 # For gpu-test and gpu-bundle: the packages to take (all by default), and where the bundle goes.
 PACKAGES ?=
@@ -10,15 +10,23 @@ ifneq ($(if $(PACKAGES),$(filter ptx-model-tests,$(PACKAGES)),all),)
 GPU_TESTS += $(patsubst %,--config profile.test.package.%.opt-level=3,ptx-model ptx-model-tests rustc_apfloat)
 endif
 HAS_GPU = $(shell nvidia-smi --list-gpus 2>/dev/null | grep -m 1 '^GPU')
+# The test profile optimises the simulator.
+CARGO_PTX = cargo run --quiet --profile test --package cargo-ptx --
 
-# Builds the examples to PTX, assembles them, and runs them on the CPU model and on the GPU if there is one.
+# Builds the examples to PTX, and runs that on the GPU if there is one, and else on the simulator.
 demo: setup
-	cargo run --quiet --package cargo-ptx -- build --package ptx-example-kernels --out target/examples.ptx
-	$(if $(HAS_GPU),scripts/with-cuda )cargo run --package ptx-examples --bin demo$(if $(HAS_GPU), --features gpu)
+	$(CARGO_PTX) build --package ptx-example-kernels --out target/examples.ptx
+	$(if $(HAS_GPU),scripts/with-cuda,$(CARGO_PTX) sim) cargo run --profile test --package ptx-examples --bin demo --features gpu
 
 # The tests that need no GPU.
 test: setup
 	cargo test --workspace --no-fail-fast
+	$(MAKE) --no-print-directory test-simulated
+
+# The GPU tests, on the simulator. It has no machine code and no textures, and its grids never overlap.
+test-simulated: setup
+	SKIPPED_CASES=images:: $(CARGO_PTX) sim cargo test --workspace --features gpu --no-fail-fast \
+		--test gpu --test gpu_launch --test gpu_rust --test gpu_wrappers -- --skip a_cubin_loads
 
 # Follows the quick start in a new project, from the packaged crates and from git.
 test-packages: setup
@@ -73,7 +81,7 @@ lint: setup
 	cargo fmt --all --check
 	scripts/with-cuda cargo clippy --workspace --all-targets --all-features -- -D warnings
 	for arch in sm_75 sm_90a sm_100a; do \
-		cargo run --quiet --package cargo-ptx -- clippy --package ptx-runtime --arch $$arch -- -D warnings || exit; \
+		$(CARGO_PTX) clippy --package ptx-runtime --arch $$arch -- -D warnings || exit; \
 	done
 	cargo fmt --manifest-path fuzz/Cargo.toml --check
 	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target/fuzz --no-default-features -- -D warnings

@@ -6,29 +6,27 @@ use std::{env, fs};
 
 use ptx_tests::{Module, target_dir, workspace};
 
-const PUBLISHED: [&str; 8] =
-    ["ptx-isa", "ptx-expand", "ptx-macro", "ptx-model", "ptx-sim", "ptx-runtime", "ptx-build", "cargo-ptx"];
+const PUBLISHED: [&str; 11] = [
+    "ptx-isa",
+    "ptx-expand",
+    "ptx-macro",
+    "ptx-model",
+    "ptx-sim",
+    "ptx-runtime",
+    "ptx-build",
+    "ptx-driver",
+    "ptx-driver-embed",
+    "ptx-launch",
+    "cargo-ptx",
+];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-const LIBRARY: &str = "#![no_std]
-use ptx_runtime::{kernel, ptx};
-
-pub fn mad_wide(a: u32, b: u32, c: u64) -> u64 {
-    let d;
-    ptx! { mad.wide.u32 d, a, b, c; }
-    d
+/// The README's first block of code with this tag.
+fn from_readme(tag: &str) -> &'static str {
+    let (_, rest) =
+        include_str!("../../README.md").split_once(&format!("```{tag}\n")).expect("the README has the block");
+    rest.split_once("```").unwrap().0
 }
-
-#[kernel]
-pub unsafe fn accumulate(sum: *mut u64, a: u32, b: u32) {
-    unsafe { *sum = mad_wide(a, b, *sum) }
-}
-
-#[test]
-fn keeps_the_high_word() {
-    assert_eq!(mad_wide(u32::MAX, 4, 1 << 40), u64::from(u32::MAX) * 4 + (1 << 40));
-}
-";
 
 #[track_caller]
 fn run(command: &mut Command) -> String {
@@ -45,26 +43,33 @@ fn cargo(folder: &Path) -> Command {
     command
 }
 
-/// Installs `cargo ptx` from `tool`, and builds and tests a project whose ptx-runtime comes from `runtime`.
-fn quick_start(root: &Path, tool: &[&str], runtime: &[&str]) {
+/// Installs `cargo ptx` from `tool`, and builds and tests a project that gets each of our crates as `source` says.
+fn quick_start(root: &Path, tool: &[&str], source: impl Fn(&str) -> Vec<String>) {
     run(cargo(root).args(["install", "--debug", "--root", "."]).args(tool));
     run(cargo(root).args(["new", "--lib", "--vcs=none", "first-kernel"]));
     let project = root.join("first-kernel");
-    fs::write(project.join("src/lib.rs"), LIBRARY).unwrap();
+    fs::write(project.join("src/lib.rs"), from_readme("rust,test_harness")).unwrap();
     // The checkout's versions of other crates are already downloaded.
     fs::copy(workspace().join("Cargo.lock"), project.join("Cargo.lock")).unwrap();
-    run(cargo(&project).arg("add").args(runtime));
+    run(cargo(&project).arg("add").args(source("ptx-runtime")));
 
     // Cargo would prefer a `cargo ptx` in its own home, if that came first or were not on the path at all.
     let path = env::var_os("PATH").unwrap_or_default();
     let cargo_bin = env::var_os("CARGO_HOME").map(|home| Path::new(&home).join("bin"));
     let path = env::join_paths([root.join("bin")].into_iter().chain(env::split_paths(&path)).chain(cargo_bin)).unwrap();
-    run(cargo(&project).env("PATH", path).args(["ptx", "build", "--out", "kernels.ptx"]));
+    run(cargo(&project).env("PATH", &path).args(["ptx", "build", "--arch", "sm_90a", "--out", "kernels.ptx"]));
     let module = Module::new(fs::read_to_string(project.join("kernels.ptx")).unwrap());
-    assert!(module.entry("accumulate").contains("mad.wide.u32"), "{}", module.ptx);
+    assert!(module.entry("reverse_bits").contains("brev.b32"), "{}", module.ptx);
 
     let report = run(cargo(&project).arg("test"));
-    assert!(report.contains("test keeps_the_high_word ... ok"), "{report}");
+    assert!(report.contains("test reverses_every_word ... ok"), "{report}");
+
+    run(cargo(&project).args(["add", "--dev", "cust@0.3.2"]));
+    run(cargo(&project).args(["add", "--dev", "--features=cust"]).args(source("ptx-launch")));
+    fs::create_dir(project.join("tests")).unwrap();
+    fs::write(project.join("tests/launch.rs"), from_readme("rust,ignore")).unwrap();
+    let report = run(cargo(&project).env("PATH", path).args(["ptx", "sim", "cargo", "test"]));
+    assert!(report.contains("test reverses_on_the_device ... ok"), "{report}");
 }
 
 #[test]
@@ -87,8 +92,8 @@ fn from_the_packaged_crates() {
     }
     fs::create_dir(root.path().join(".cargo")).unwrap();
     fs::write(root.path().join(".cargo/config.toml"), patches).unwrap();
-    let (tool, runtime) = (format!("--path=cargo-ptx-{VERSION}"), format!("--path=../ptx-runtime-{VERSION}"));
-    quick_start(root.path(), &[&tool, "--offline"], &[&runtime]);
+    let tool = format!("--path=cargo-ptx-{VERSION}");
+    quick_start(root.path(), &[&tool, "--offline"], |name| vec![format!("--path=../{name}-{VERSION}")]);
 }
 
 #[test]
@@ -104,5 +109,5 @@ fn from_git() {
         run(git.current_dir(workspace()).env("GIT_DIR", &repository).env("GIT_WORK_TREE", workspace()));
     }
     let url = format!("--git=file://{}", repository.display());
-    quick_start(root.path(), &[&url, "--locked", "cargo-ptx"], &[&url, "ptx-runtime"]);
+    quick_start(root.path(), &[&url, "--locked", "cargo-ptx"], |name| vec![url.clone(), name.to_owned()]);
 }

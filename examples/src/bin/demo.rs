@@ -1,16 +1,17 @@
-//! Runs every example on the CPU model, and with the `gpu` feature, on a GPU too.
+//! Runs every example on the CPU model, and with the `gpu` feature, on a GPU or the simulator too.
 
 use anyhow::{Context, Result};
 use ptx_examples::{EXAMPLES, Machine};
 
 fn main() -> Result<()> {
-    run_all(&Machine::Cpu, 5_000)?;
+    run_all(&Machine::Cpu)?;
     #[cfg(feature = "gpu")]
-    run_all(&Machine::gpu()?, 100_000)?;
+    run_all(&Machine::gpu()?)?;
     Ok(())
 }
 
-fn run_all(machine: &Machine, count: u32) -> Result<()> {
+fn run_all(machine: &Machine) -> Result<()> {
+    let count = if machine.is_hardware() { 100_000 } else { 5_000 };
     println!("On the {}, {count} inputs each, checked against plain Rust:", machine.name());
     for example in EXAMPLES {
         let sample = (example.run)(machine, count).with_context(|| format!("{} is wrong", example.name))?;

@@ -13,10 +13,15 @@ pub enum Machine {
 }
 
 impl Machine {
-    /// The first GPU.
+    /// The first GPU. Under `cargo ptx sim`, that is the simulator.
     #[cfg(feature = "gpu")]
     pub fn gpu() -> anyhow::Result<Self> {
         Ok(Self::Gpu(gpu::Gpu::new()?))
+    }
+
+    /// Whether it is real hardware, which takes many more inputs in the same time than the model or the simulator.
+    pub fn is_hardware(&self) -> bool {
+        !matches!(self, Self::Cpu) && !self.name().contains("simulated")
     }
 
     /// What to call it.

@@ -74,3 +74,8 @@ pub unsafe fn load_tile(map: *const TensorMap, x: i32, y: i32, out: *mut [u32; 8
         *out = (*tile.to_generic()).0;
     }
 }
+
+/// Compiles the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/launching.md")]
+mod manual {}

@@ -1,4 +1,4 @@
-//! Runs the cases on a Hopper GPU. `CASES=bits` narrows them.
+//! Runs the cases on a Hopper GPU. `CASES=bits` narrows them, and `SKIPPED_CASES=images` leaves some out.
 //!
 //! A fault spoils CUDA for the whole process, and some cases fault on purpose. So the cases run in a child process, and
 //! another takes over after each fault.
@@ -13,13 +13,20 @@ use std::{env, ptr};
 use cust::prelude::*;
 use cust::sys::{self, CUresult};
 use ptx_runtime::tma::TensorMap;
-use ptx_wrapper_cases::harness::{Device, Launch, cases};
+use ptx_wrapper_cases::harness::{self, Case, Device, Launch};
 
 const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/cases.ptx"));
 /// Tells a child which case to start from.
 const FIRST: &str = "FIRST_CASE";
 const PASSED: &str = "case passed";
 const PATIENCE: Duration = Duration::from_secs(5);
+
+fn cases() -> Vec<&'static Case> {
+    let is_skipped = |case: &Case| env::var("SKIPPED_CASES").is_ok_and(|part| case.path().contains(&part));
+    let cases: Vec<_> = harness::cases().into_iter().filter(|case| !is_skipped(case)).collect();
+    assert!(!cases.is_empty(), "every case is skipped");
+    cases
+}
 
 #[test]
 fn results_on_the_gpu() {
@@ -29,6 +36,8 @@ fn results_on_the_gpu() {
     let (cases, mut next, mut failed) = (cases(), 0, Vec::new());
     while next < cases.len() {
         let mut child = Command::new(env::current_exe().unwrap());
+        // The faults that are on purpose would fail the whole of `cargo ptx sim`.
+        child.env_remove("PTX_SIM_FAULTS");
         let output = child.arg("--nocapture").env(FIRST, next.to_string()).stderr(Stdio::inherit()).output().unwrap();
         let printed = String::from_utf8_lossy(&output.stdout);
         assert!(printed.contains("GPU ready"), "the cases can't be loaded on a GPU");

@@ -61,10 +61,14 @@ fn remainders_are_exact() {
 }
 
 #[test]
-fn a_fat_binary_and_a_cubin_load() {
+fn a_fat_binary_loads() {
     check_remainders(&Gpu::with(|| {
         Module::from_fatbin(include_bytes!(concat!(env!("OUT_DIR"), "/remainders.fatbin")), &[]).unwrap()
     }));
+}
+
+#[test]
+fn a_cubin_loads() {
     check_remainders(&Gpu::with(|| {
         Module::from_cubin(include_bytes!(concat!(env!("OUT_DIR"), "/remainders.cubin")), &[]).unwrap()
     }));

@@ -17,6 +17,8 @@ fn printed(launch: impl FnOnce()) -> String {
     }
     let mut child = Command::new(std::env::current_exe().unwrap());
     child.args(["--exact", std::thread::current().name().unwrap(), "--nocapture"]).env("PRINTING_CHILD", "1");
+    // Some children fault on purpose, which would fail the whole of `cargo ptx sim`.
+    child.env_remove("PTX_SIM_FAULTS");
     let output = child.output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap().split_once("<<<").unwrap().1.to_owned()
