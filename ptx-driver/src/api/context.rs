@@ -12,6 +12,8 @@ use crate::state::{self, current, device};
 use crate::status::{Error, Status, require};
 
 const HEAP_LIMIT: usize = 2;
+/// The depth to which kernels can wait for their children, which Hopper has dropped.
+const DEPTH_LIMIT: usize = 3;
 
 /// `CUctxCreateParams`.
 #[repr(C)]
@@ -156,6 +158,7 @@ extern "C" fn cuCtxSetFlags(flags: u32) -> Status {
 extern "C" fn cuCtxGetLimit(value: Out<usize>, limit: u32) -> Status {
     let limits = current::context()?.settings.lock().unwrap().limits;
     value.set(match limit as usize {
+        DEPTH_LIMIT => return Err(Error::UNSUPPORTED_LIMIT),
         HEAP_LIMIT => device::get()?.heap_size(),
         other => *limits.get(other).ok_or(Error::INVALID_VALUE)?,
     })
@@ -165,6 +168,7 @@ extern "C" fn cuCtxGetLimit(value: Out<usize>, limit: u32) -> Status {
 extern "C" fn cuCtxSetLimit(limit: u32, value: usize) -> Status {
     let context = current::context()?;
     match limit as usize {
+        DEPTH_LIMIT => return Err(Error::UNSUPPORTED_LIMIT),
         HEAP_LIMIT => device::get()?.set_heap_size(value).map_err(|_| Error::INVALID_VALUE)?,
         other => *context.settings.lock().unwrap().limits.get_mut(other).ok_or(Error::INVALID_VALUE)? = value,
     }

@@ -70,10 +70,9 @@ extern "C" fn cuFuncSetAttribute(function: Handle, attribute: u32, value: i32) -
             options.most_dynamic_shared = value as _
         }
         (CARVEOUT, -1..=100) => options.carveout = value,
-        (CLUSTER_X..=CLUSTER_Z, _) if function.kernel.directives().cluster.is_some() => {
-            return Err(Error::NOT_PERMITTED);
+        (CLUSTER_X..=CLUSTER_Z, 0..) if function.kernel.directives().cluster.is_none() => {
+            options.cluster[(attribute - CLUSTER_X) as usize] = value as u32
         }
-        (CLUSTER_X..=CLUSTER_Z, 0..) => options.cluster[(attribute - CLUSTER_X) as usize] = value as u32,
         (LARGE_CLUSTERS, _) => options.allows_large_clusters = value != 0,
         (CLUSTER_POLICY, 0..=2) => options.cluster_policy = value,
         _ => return Err(Error::INVALID_VALUE),

@@ -9,7 +9,7 @@ use crate::out::array;
 use crate::state::function::{FUNCTIONS, Function};
 use crate::state::handle::Handle;
 use crate::state::stream;
-use crate::status::{Error, Status};
+use crate::status::{Error, Status, require};
 use crate::{report, settings};
 
 // The keys of a launch's `extra`.
@@ -51,9 +51,9 @@ impl Arguments {
             }
             pair = pair.wrapping_add(2);
         }
-        // A C struct of the arguments may end in padding.
-        if !self.each.is_null() || size < bytes.len() {
-            return Err(Error::INVALID_VALUE);
+        require(self.each.is_null() && size >= bytes.len())?;
+        if size > bytes.len() {
+            return Err(Error::LAUNCH_OUT_OF_RESOURCES);
         }
         Ok(unsafe { array(buffer, bytes.len()) }?.to_vec())
     }
@@ -94,8 +94,9 @@ unsafe fn launch(function: Handle, request: Request, arguments: Arguments) -> St
     }
     let geometry = Geometry { cluster: request.geometry.cluster.or(function.required_cluster()), ..request.geometry };
     check(&function, &geometry, request.is_cooperative).map_err(refuse)?;
-    let parameters = unsafe { arguments.bytes(&function.kernel) }
-        .map_err(|error| refuse((error, "its arguments are missing, or are given in two ways".into())))?;
+    let parameters = unsafe { arguments.bytes(&function.kernel) }.map_err(|error| {
+        refuse((error, "its arguments are missing, have the wrong size, or are given twice".into()))
+    })?;
     let launch = Launch {
         checks: settings::checks(),
         seed: settings::seed(),

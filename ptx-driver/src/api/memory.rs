@@ -13,7 +13,7 @@ const PITCH_ALIGNMENT: usize = 512;
 fn allocate(address: Out<u64>, bytes: usize, kind: Kind, flags: u32) -> Status {
     let owner = current::context()?.handle;
     address.set_with(|| match (bytes, kind) {
-        (0, Kind::Device) => Err(Error::INVALID_VALUE),
+        (0, Kind::Device | Kind::Managed) => Err(Error::INVALID_VALUE),
         (0, _) => Ok(0),
         _ => memory::allocate(bytes, Allocation { kind, owner, flags }),
     })

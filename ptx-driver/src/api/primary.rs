@@ -13,6 +13,9 @@ struct Primary {
     flags: u32,
 }
 
+/// The flag that the primary context always has.
+const MAPS_HOST_MEMORY: u32 = 8;
+
 static PRIMARY: Mutex<Primary> = Mutex::new(Primary { users: 0, flags: 0 });
 
 /// Checks the flags of a context.
@@ -26,7 +29,7 @@ extern "C" fn cuDevicePrimaryCtxRetain(context: Out<Handle>, device: i32) -> Sta
     context.set(Handle::PRIMARY)?;
     let mut primary = PRIMARY.lock().unwrap();
     if Context::of(Handle::PRIMARY).is_err() {
-        Context::create(Handle::PRIMARY, primary.flags);
+        Context::create(Handle::PRIMARY, primary.flags | MAPS_HOST_MEMORY);
     }
     primary.users += 1;
     Ok(())
@@ -57,7 +60,7 @@ extern "C" fn cuDevicePrimaryCtxSetFlags_v2(device: i32, flags: u32) -> Status {
     device::check(device).and(check_flags(flags))?;
     PRIMARY.lock().unwrap().flags = flags;
     if let Ok(context) = Context::of(Handle::PRIMARY) {
-        context.settings.lock().unwrap().flags = flags;
+        context.settings.lock().unwrap().flags = flags | MAPS_HOST_MEMORY;
     }
     Ok(())
 }

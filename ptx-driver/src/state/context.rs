@@ -25,7 +25,7 @@ pub struct Settings {
 
 impl Context {
     pub fn create(handle: Handle, flags: u32) -> Handle {
-        let settings = Mutex::new(Settings { flags, cache: 0, limits: [1024, 1 << 20, 0, 2, 2048, 64, 0] });
+        let settings = Mutex::new(Settings { flags, cache: 0, limits: [1024, 8_650_752, 0, 0, 2048, 64, 0] });
         CONTEXTS.add_as(handle, handle, Self { handle, settings, fault: OnceLock::new(), turn: Mutex::new(()) })
     }
 
