@@ -54,3 +54,17 @@ fn an_instruction_with_no_model_is_harmless_until_reached() {
 fn an_instruction_with_no_model_panics() {
     run("?new.op", []);
 }
+
+/// No GPU at hand runs these, so the values are worked out by hand.
+#[test]
+fn forms_after_ptx_9_0_have_their_results_or_no_model() {
+    assert_eq!(run("clmad.lo.u64 r0, 7, 7, 1\nclmad.hi.u64 r1, -1, 6, 0", [0; 2]), [0b1_0100, 0b10]);
+    assert_eq!(
+        run("add.sat.s8x4 r0, r0, r1\nsub.u8x4 r1, r1, r2", [0x7f80_0102, 0x01ff_01fd, 0x0200_0001]),
+        [0x7f80_02ff, 0xffff_01fc, 0x0200_0001]
+    );
+    assert_eq!(run("sin.approx.2pi.ftz.f32 r0, r0", [1000.75_f32.to_bits().into()]), [(-1.0_f32).to_bits().into()]);
+    for line in ["cvt.rn.pzo.f16.f32 r0, r0", "mul.f16x2.f16x2.bf16x2 r0, r0, r0", "set.eq.u8x4 r0, r0, r0"] {
+        assert_eq!(Block::new(line, 1).unmodelled(), line.split(' ').next());
+    }
+}

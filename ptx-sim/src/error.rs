@@ -88,6 +88,8 @@ pub enum FaultKind {
     StackOverflow,
     /// Operands for which PTX gives an instruction no meaning.
     Operands,
+    /// Two accesses that the memory model leaves unordered. Only a launch with checks looks for them.
+    Race,
 }
 
 /// A line of the source that the PTX was compiled from.
@@ -123,6 +125,8 @@ pub struct Fault {
     pub message: String,
     /// Where. A deadlock has a place for each wait.
     pub places: Vec<Place>,
+    /// What would mend it.
+    pub help: Option<&'static str>,
 }
 
 impl fmt::Display for Fault {
@@ -135,7 +139,7 @@ impl fmt::Display for Fault {
                 write!(f, "\n    {} {file}:{line}:{column}", if depth == 0 { "at" } else { "from" })?;
             }
         }
-        Ok(())
+        self.help.map_or(Ok(()), |help| write!(f, "\n  help: {help}"))
     }
 }
 
@@ -151,6 +155,19 @@ pub(crate) struct Cause {
     pub message: String,
     /// The lane that is at fault, if it is one in particular.
     pub lane: Option<usize>,
+    /// The places, if they are not just that of the lane.
+    pub witnesses: Vec<Witness>,
+    pub help: Option<&'static str>,
+}
+
+/// A thread at a step, by the rank of its cluster in the grid, of its warp in that, and its lane.
+#[derive(Debug)]
+pub(crate) struct Witness {
+    pub cluster: u64,
+    pub warp: usize,
+    pub lane: usize,
+    pub step: usize,
+    pub note: String,
 }
 
 /// The outcome of a part of an instruction. The error is boxed, so that the usual outcome fits a register.
@@ -158,7 +175,7 @@ pub(crate) type Outcome<T = ()> = Result<T, Box<Cause>>;
 
 #[cold]
 pub(crate) fn fault<T>(kind: FaultKind, message: impl Into<String>) -> Outcome<T> {
-    Err(Box::new(Cause { kind, message: message.into(), lane: None }))
+    Err(Box::new(Cause { kind, message: message.into(), lane: None, witnesses: Vec::new(), help: None }))
 }
 
 /// Names the lane that is at fault.

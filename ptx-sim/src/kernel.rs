@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ptx_model::geometry::{Geometry, volume};
 
+use crate::check::Checker;
 use crate::error::{LaunchError, Refusal};
 use crate::launch::Launch;
 use crate::machine;
@@ -64,7 +65,9 @@ impl Kernel {
         let geometry = Geometry { cluster: launch.geometry.cluster.or(self.directives().cluster), ..launch.geometry };
         let launch = Launch { geometry, ..*launch };
         self.check(&launch).map_err(|(refusal, reason)| LaunchError::Refused(refusal, reason))?;
-        machine::run(&self.program, &self.linked, &launch).map_err(LaunchError::Fault)
+        let mut checker = Checker::new(volume(geometry.cluster_size()) as usize, geometry.threads().div_ceil(32));
+        machine::run(&self.program, &self.linked, &launch, if launch.checks { Some(&mut checker) } else { None })
+            .map_err(LaunchError::Fault)
     }
 
     fn check(&self, Launch { geometry, parameters, .. }: &Launch) -> Result<(), (Refusal, String)> {

@@ -11,12 +11,12 @@ pub struct Launch<'a> {
     pub geometry: Geometry,
     /// The arguments' bytes, each at the offset that [`Kernel::parameters`](crate::Kernel::parameters) gives.
     pub parameters: &'a [u8],
-    /// Whether to stop at what PTX leaves undefined though a GPU goes on. A fault stops the launch either way.
+    /// Whether to look for races and for barriers that a warp splits over. A fault stops the launch either way.
     pub checks: bool,
     /// With a seed, warps and blocks take short turns in a random order, which is the same for the same seed.
     pub seed: Option<u64>,
-    /// How many of the host's threads may run blocks; by default, one for each core. A launch with a seed, or of a
-    /// kernel that prints, takes one.
+    /// How many of the host's threads may run blocks; by default, one for each core. A launch with checks or a
+    /// seed, or of a kernel that prints, takes one.
     pub host_threads: Option<NonZero<usize>>,
     /// Takes what the kernel prints.
     pub print: &'a (dyn Fn(&[u8]) + Sync),

@@ -25,8 +25,9 @@
 //! `module` reads the text into a `program` of decoded steps. `machine` runs those, a warp's converged lanes at a time,
 //! over `registers` that are stored by lane. It reaches `memory` through one function, waits through `sync`, and hands
 //! copies and `wgmma` to the `engines`, which do them as late as the program allows. What an instruction does to bits
-//! is ptx-model's to say.
+//! is ptx-model's to say. `check` looks for races, and sees the machine only through `watch`.
 
+mod check;
 mod device;
 mod engines;
 mod error;
@@ -38,6 +39,7 @@ mod module;
 mod program;
 mod registers;
 mod sync;
+mod watch;
 
 pub use device::{Device, Module};
 pub use engines::tensor_map::{ElementType, Interleave, Swizzle, TensorMap, Traversal};

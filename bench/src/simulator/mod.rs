@@ -1,12 +1,12 @@
-//! The simulator on one core with checks off, against the same loops in native Rust.
+//! The simulator on one core, against the same loops in native Rust.
 
 mod loops;
 
 use std::fs;
 use std::hint::black_box;
-use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
+use cpu_time::ThreadTime;
 use ptx_runtime::bf16;
 use ptx_sim::{Device, Geometry, Launch, Module};
 use ptx_sim_tests::{Argument, Simulator, gemm};
@@ -20,23 +20,30 @@ const MILLION: usize = 1 << 20;
 
 pub fn run() -> Result<Vec<Row>> {
     let kernels = Kernels::new()?;
-    let mut rows = vec![
+    let pairs = [
         kernels.against_native("hash", 1 << 13, loops::hash)?,
         kernels.against_native("mandelbrot", 1 << 14, loops::mandelbrot)?,
         kernels.against_native("dot", 1 << 16, loops::dot)?,
         kernels.against_native("scale", MILLION, loops::scale)?,
         product()?,
     ];
-    rows.extend(kernels.growth()?);
-    Ok(rows)
+    Ok(pairs.into_iter().flatten().chain(kernels.growth(false)?).chain(kernels.growth(true)?).collect())
+}
+
+fn rows(work: &str, [plain, checked, native]: [f64; 3], goal: Goal) -> [Row; 2] {
+    [
+        row(work, "native Rust", "ms", [plain, native], goal),
+        row(&format!("{work}, with checks"), "no checks", "ms", [checked, plain], Goal::AtMost(5.0)),
+    ]
 }
 
 fn row(work: &str, baseline: &'static str, unit: &'static str, [ours, theirs]: [f64; 2], goal: Goal) -> Row {
     Row { work: format!("simulator: {work}"), baseline, unit, ours, theirs, goal }
 }
 
+/// The processor's time, which other work on the machine doesn't stretch.
 fn milliseconds(work: impl FnOnce() -> Result<()>) -> Result<f64> {
-    let start = Instant::now();
+    let start = ThreadTime::now();
     work().map(|()| start.elapsed().as_secs_f64() * 1e3)
 }
 
@@ -69,43 +76,49 @@ impl Kernels {
     }
 
     /// The time that the launch takes, and its results.
-    fn simulate(&self, name: &str, threads: usize) -> Result<(f64, Vec<u8>)> {
+    fn simulate(&self, name: &str, threads: usize, checks: bool) -> Result<(f64, Vec<u8>)> {
         let kernel = self.module.kernel(&format!("run_{name}")).context("the kernel is missing")?;
         let (out, mut bytes) = (self.device.allocate(4 * threads)?, vec![0; 4 * threads]);
         let (geometry, parameters) =
             (Geometry::new([threads as u32 / 256, 1, 1], [256, 1, 1]), [self.on_device, out].map(u64::to_le_bytes));
-        let launch = Launch {
-            checks: false,
-            host_threads: 1.try_into().ok(),
-            ..Launch::new(geometry, parameters.as_flattened())
-        };
+        let launch =
+            Launch { checks, host_threads: 1.try_into().ok(), ..Launch::new(geometry, parameters.as_flattened()) };
         let time = milliseconds(|| Ok(kernel.launch(&launch)?))?;
         self.device.read(out, &mut bytes)?;
         Ok(self.device.free(out).map(|()| (time, bytes))?)
     }
 
-    fn against_native(&self, name: &str, threads: usize, thread: impl Fn(u32, &[u32; WORDS]) -> u32) -> Result<Row> {
+    fn against_native(
+        &self,
+        name: &str,
+        threads: usize,
+        thread: impl Fn(u32, &[u32; WORDS]) -> u32,
+    ) -> Result<[Row; 2]> {
         let native =
             || Vec::from_iter((0..threads as u32).map(|index| thread(index, black_box(&self.words)).to_le_bytes()));
         ensure!(
-            self.simulate(name, threads)?.1 == native().as_flattened(),
+            self.simulate(name, threads, false)?.1 == native().as_flattened(),
             "`{name}` gives other results than natively"
         );
         let times = medians(5, |contender| match contender {
-            0 => Ok(self.simulate(name, threads)?.0),
-            _ => milliseconds(|| Ok(drop(black_box(native())))),
+            2 => milliseconds(|| {
+                black_box(native());
+                Ok(())
+            }),
+            _ => Ok(self.simulate(name, threads, contender == 1)?.0),
         })?;
-        Ok(row(&format!("{name}, {threads} threads"), "native Rust", "ms", times, Goal::AtMost(30.0)))
+        Ok(rows(&format!("{name}, {threads} threads"), times, Goal::AtMost(30.0)))
     }
 
-    fn growth(&self) -> Result<[Row; 3]> {
-        let sizes = [10 * MILLION, MILLION];
-        let times = medians(3, |contender| Ok(self.simulate("scale", sizes[contender])?.0))?;
-        let memory = medians(1, |contender| peak_megabytes(|| self.simulate("scale", sizes[contender]).map(drop)))?;
+    fn growth(&self, checks: bool) -> Result<[Row; 3]> {
+        let (sizes, suffix) = ([10 * MILLION, MILLION], if checks { ", with checks" } else { "" });
+        let times = medians(3, |contender| Ok(self.simulate("scale", sizes[contender], checks)?.0))?;
+        let memory =
+            medians(1, |contender| peak_megabytes(|| self.simulate("scale", sizes[contender], checks).map(drop)))?;
         Ok([
-            row("time of 10 million threads", "1 million", "ms", times, Goal::AtMost(12.0)),
-            row("memory of 10 million threads", "1 million", "MB", memory, Goal::AtMost(12.0)),
-            row("memory of 1 million threads", "1 GB", "MB", [memory[1], 1000.0], Goal::AtMost(1.0)),
+            row(&format!("time of 10 million threads{suffix}"), "1 million", "ms", times, Goal::AtMost(12.0)),
+            row(&format!("memory of 10 million threads{suffix}"), "1 million", "MB", memory, Goal::AtMost(12.0)),
+            row(&format!("memory of 1 million threads{suffix}"), "1 GB", "MB", [memory[1], 1000.0], Goal::AtMost(1.0)),
         ])
     }
 }
@@ -123,7 +136,7 @@ fn peak_megabytes(work: impl FnOnce() -> Result<()>) -> Result<f64> {
 }
 
 /// Our GEMM, with its `wgmma` and TMA, against three plain loops in `f32`.
-fn product() -> Result<Row> {
+fn product() -> Result<[Row; 2]> {
     const SIDE: usize = 512;
     let case = gemm::case(&gemm::build(), [SIDE as u32; 3]);
     let floats =
@@ -134,11 +147,19 @@ fn product() -> Result<Row> {
     let (a, b) = (floats(a), floats(b));
     let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
     let native = || Vec::from_iter(a.chunks(SIDE).flat_map(|row| b.chunks(SIDE).map(|column| dot(row, column))));
-    let simulated = || case.run(&mut Simulator { host_threads: 1.try_into().ok(), ..Simulator::default() });
+    let simulated = |skips_checks| {
+        case.run(&mut Simulator { skips_checks, host_threads: 1.try_into().ok(), ..Simulator::default() })
+    };
     let is_near = |(ours, theirs): (&f32, f32)| (ours - theirs).abs() <= theirs.abs() / 128.0 + 1e-2;
-    ensure!(floats(&simulated()?).iter().zip(native()).all(is_near), "the GEMM gives other results than natively");
-    let times = medians(3, |contender| {
-        milliseconds(|| if contender == 0 { simulated().map(drop) } else { Ok(drop(black_box(native()))) })
+    ensure!(floats(&simulated(true)?).iter().zip(native()).all(is_near), "the GEMM gives other results than natively");
+    let [plain, checked, native] = medians(3, |contender| {
+        milliseconds(|| match contender {
+            2 => {
+                black_box(native());
+                Ok(())
+            }
+            _ => simulated(contender == 0).map(drop),
+        })
     })?;
-    Ok(row("bf16 GEMM, 512³", "native Rust", "ms", times, Goal::None))
+    Ok(rows("bf16 GEMM, 512³", [plain, checked, native], Goal::None))
 }

@@ -43,6 +43,7 @@ fn integer(mnemonic: &Mnemonic) -> Option<Integer> {
         "max" => IntegerOp::Max,
         "mul" | "mul24" => IntegerOp::Mul(half(mnemonic)?),
         "mad" | "mad24" => IntegerOp::Mad(half(mnemonic)?),
+        "clmad" => IntegerOp::CarrylessMad(half(mnemonic)?),
         "sad" => IntegerOp::Sad,
         "div" => IntegerOp::Div,
         "rem" => IntegerOp::Rem,
@@ -110,7 +111,7 @@ fn float(statement: &Statement) -> Option<Compute> {
     let mnemonic = &statement.mnemonic;
     let (result, modifiers) = (format(mnemonic.types[0])?, mnemonic.modifiers());
     if mnemonic.has("approx") {
-        let function = approximation(mnemonic.opcode())?;
+        let function = approximation(mnemonic)?;
         return Some(Compute::Approximate(Approximate { function, format: result, ftz: modifiers.ftz }));
     }
     let op = match mnemonic.opcode() {
@@ -139,17 +140,21 @@ fn float(statement: &Statement) -> Option<Compute> {
     for (source, input) in sources.iter_mut().zip(&statement.inputs) {
         *source = format(input.ty).filter(|source| source.elements == result.elements)?.encoding;
     }
-    Some(Compute::Arithmetic(Arithmetic { op, format: result, sources, modifiers }))
+    // A product of halves of two kinds first converts one of them, which has no model.
+    let mixes_halves =
+        result.encoding.bits() == 16 && sources.iter().any(|source| source.bits() == 16 && *source != result.encoding);
+    (!mixes_halves).then_some(Compute::Arithmetic(Arithmetic { op, format: result, sources, modifiers }))
 }
 
-fn approximation(opcode: &str) -> Option<Function> {
-    Some(match opcode {
+fn approximation(mnemonic: &Mnemonic) -> Option<Function> {
+    let in_turns = mnemonic.has("2pi");
+    Some(match mnemonic.opcode() {
         "div" => Function::Div,
         "rcp" => Function::Rcp,
         "sqrt" => Function::Sqrt,
         "rsqrt" => Function::Rsqrt,
-        "sin" => Function::Sin,
-        "cos" => Function::Cos,
+        "sin" => Function::Sin { in_turns },
+        "cos" => Function::Cos { in_turns },
         "lg2" => Function::Lg2,
         "ex2" => Function::Ex2,
         "tanh" => Function::Tanh,

@@ -14,6 +14,9 @@ pub(super) fn decode(mnemonic: &Mnemonic) -> Option<Convert> {
         return Some(Convert::Pack(Int { bits, signed }));
     }
     let &[to, from] = mnemonic.types.as_slice() else { return None };
+    if mnemonic.has("pzo") || mnemonic.words.iter().any(|word| word.starts_with("scaled::")) {
+        return None;
+    }
     let written = mnemonic.modifiers();
     // `.ftz` acts on `.f32` alone, and the hardware ignores it on the way to `.f16`.
     let flushes = |ty: Type| written.ftz && ty.name == "f32" && to.name != "f16";

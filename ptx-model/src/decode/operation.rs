@@ -19,6 +19,8 @@ pub enum Operation {
     /// `atom`, or with no outputs `red`.
     Atomic(Access, Update),
     Fence(Ordering, Scope),
+    /// `fence.proxy.async`.
+    AsyncProxyFence,
     /// `cvta`.
     ToGeneric(Space),
     /// `cvta.to`.
@@ -119,6 +121,7 @@ impl Operation {
             "ld" | "ldu" => Self::Load(Access::of(mnemonic)?),
             "st" => Self::Store(Access::of(mnemonic)?),
             "atom" | "red" => Self::Atomic(Access::of(mnemonic)?, memory::update(mnemonic)?),
+            "fence" if mnemonic.words.iter().any(|word| word.starts_with("async")) => Self::AsyncProxyFence,
             "fence" | "membar" => {
                 let implied =
                     if mnemonic.opcode() == "fence" { Ordering::AcquireRelease } else { Ordering::Sequential };
@@ -141,9 +144,8 @@ impl Operation {
             "exit" => Self::Exit,
             "trap" => Self::Trap,
             "nanosleep" => Self::Sleep,
-            "prefetch" | "prefetchu" | "applypriority" | "discard" | "createpolicy" | "pmevent" | "setmaxnreg" => {
-                Self::Hint
-            }
+            "prefetch" | "prefetchu" | "applypriority" | "discard" | "createpolicy" | "pmevent" | "trace"
+            | "setmaxnreg" => Self::Hint,
             // Launches never overlap.
             "griddepcontrol" => Self::Hint,
             opcode if opcode.starts_with('v') => Self::Compute(Compute::Video(video::decode(statement)?)),

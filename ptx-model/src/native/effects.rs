@@ -53,7 +53,7 @@ pub(super) unsafe fn perform(
             fence(atomic::Ordering::SeqCst);
             poll(0, 0, 1, context)?;
         }
-        Operation::Sleep => poll(0, 0, 1, context)?,
+        Operation::Sleep | Operation::AsyncProxyFence => poll(0, 0, 1, context)?,
         Operation::ToGeneric(space) if space.is_shared() => outputs[0] = inputs[0].wrapping_add(shared_base()),
         Operation::FromGeneric(space) if space.is_shared() => outputs[0] = inputs[0].wrapping_sub(shared_base()),
         Operation::ToGeneric(_) | Operation::FromGeneric(_) => outputs[0] = inputs[0],

@@ -38,6 +38,8 @@ pub enum IntegerOp {
     Max,
     Mul(Half),
     Mad(Half),
+    /// `clmad`.
+    CarrylessMad(Half),
     Sad,
     Div,
     Rem,
@@ -90,6 +92,7 @@ impl Integer {
             IntegerOp::Max => floor(x.max(y)),
             IntegerOp::Mul(half) => half.of_product(ty, a, b),
             IntegerOp::Mad(half) => limit(result.number(half.of_product(ty, a, b)) + result.number(c)),
+            IntegerOp::CarrylessMad(half) => carryless_product(a, b)[(half == Half::High) as usize] ^ c,
             IntegerOp::Sad => ((x - y).abs() as u64).wrapping_add(c),
             IntegerOp::Div | IntegerOp::Rem if y == 0 => u64::MAX,
             IntegerOp::Div if ty.signed => (x as i64).wrapping_div(y as i64) as u64,
@@ -101,6 +104,12 @@ impl Integer {
             IntegerOp::Dot { a: left, b: right, first } => dot_product(left, right, a, b >> (8 * first), c),
         })
     }
+}
+
+/// The low word and the high.
+fn carryless_product(a: u64, b: u64) -> [u64; 2] {
+    let product = (0..64).fold(0, |product, bit| product ^ (u128::from(a) * u128::from(b & 1 << bit)));
+    [product as u64, (product >> 64) as u64]
 }
 
 fn dot_product(left: Int, right: Int, a: u64, b: u64, mut sum: u64) -> u64 {

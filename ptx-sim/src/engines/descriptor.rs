@@ -8,7 +8,7 @@ use super::tensor_map::Swizzle;
 use crate::error::Outcome;
 
 /// Gives the 16 bytes at a shared address of the block.
-pub(crate) type ReadShared<'a> = dyn FnMut(u64) -> Outcome<u128> + 'a;
+pub(super) type ReadShared<'a> = dyn FnMut(u64) -> Outcome<u128> + 'a;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Descriptor {

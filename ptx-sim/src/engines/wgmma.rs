@@ -115,10 +115,10 @@ impl TensorCores {
         (warp & !3..=warp | 3).find(|&other| running >> other & 1 == 1 && self.queues[other].issued() < end)
     }
 
-    /// Computes the warpgroup's products before `end`.
-    pub fn compute(&mut self, warp: usize, end: usize, shared: &mut ReadShared) -> Outcome {
-        let mut last_b = None;
+    /// Computes the warpgroup's products before `end`. `shared` gives a product's number the 16 bytes at an address.
+    pub fn compute(&mut self, warp: usize, end: usize, mut shared: impl FnMut(usize, u64) -> Outcome<u128>) -> Outcome {
         for number in self.queue(warp).retired..end {
+            let (mut last_b, shared) = (None, &mut |address| shared(number, address));
             for (quarter, queue) in self.queues[warp & !3..=warp | 3].iter_mut().enumerate() {
                 let place = number.wrapping_sub(queue.retired);
                 let Some(operands) = queue.products.get_mut(place).and_then(|product| product.operands.take()) else {

@@ -1,6 +1,6 @@
 //! Loads, stores and atomics, and questions about addresses.
 
-use ptx_model::decode::{Access, Ordering, Space};
+use ptx_model::decode::{Access, Ordering, Scope, Space};
 use ptx_model::host;
 use ptx_model::ops::matrix::{Matrix, Squares};
 use ptx_model::ops::{Int, Lanes, Update, lanes};
@@ -10,6 +10,7 @@ use crate::error::{FaultKind, Outcome, fault, in_lane};
 use crate::memory::{Region, Use, window};
 use crate::program::{Instruction, WmmaTransfer};
 use crate::registers::mask_where;
+use crate::watch::{Event, Manner, Touch};
 
 /// Calls `visit` with each allocation that the active lanes reach at `addresses`, and with the mask of those that do.
 #[inline(always)]
@@ -31,6 +32,77 @@ fn by_region(
         rest &= !within;
     }
     Ok(())
+}
+
+/// Tells the watcher of the access that the lanes of `mask` are about to make. A store has its instruction.
+#[inline(never)]
+fn watch(
+    context: &mut Context,
+    active: &Active,
+    (addresses, region, mask): (&Lanes, &Region, u32),
+    access: &Access,
+    manner: Manner,
+    store: Option<&Instruction>,
+) -> Outcome {
+    if !matches!(region.space, Space::Global | Space::Shared) {
+        return Ok(());
+    }
+    let mut touches = [Touch { lane: 0, address: 0, len: access.bytes() }; 32];
+    for (touch, lane) in touches.iter_mut().zip(lanes(mask)) {
+        (touch.lane, touch.address) = (lane, region.pointer(addresses[lane], lane).addr());
+    }
+    let is_same = |lane: usize| {
+        store.is_some_and(|store| {
+            // The lanes store in order.
+            let before = lanes(mask & ((1 << lane) - 1)).filter(|&other| addresses[other] == addresses[lane]).last();
+            // SAFETY: the region holds the access.
+            unsafe { !changes(active, access, store, region.pointer(addresses[lane], lane), lane, before) }
+        })
+    };
+    active.tell(
+        context,
+        mask,
+        Event::Access(manner, access.ordering, access.scope, &touches[..mask.count_ones() as usize], &is_same),
+    )
+}
+
+/// The word with this index that a lane stores, unless it is `_`.
+#[inline(always)]
+fn stored(active: &Active, store: &Instruction, index: usize, lane: usize) -> Option<u64> {
+    (store.sinks >> (1 + index) & 1 == 0).then(|| active.registers.read(store.inputs[1 + index])[lane % 32])
+}
+
+/// Whether a lane stores other bits than are at `pointer`, or than the lane `before` stores there.
+///
+/// # Safety
+///
+/// The pointer must be valid for the access.
+unsafe fn changes(
+    active: &Active,
+    access: &Access,
+    store: &Instruction,
+    pointer: *mut u8,
+    lane: usize,
+    before: Option<usize>,
+) -> bool {
+    let (ty, mut differs) = (Int::unsigned(8 * access.size.min(8) as u32), false);
+    let compare = |index: usize, in_memory: u64| {
+        let old = before.and_then(|before| stored(active, store, index, before)).unwrap_or(in_memory);
+        differs |= stored(active, store, index, lane).is_some_and(|new| ty.cut(new ^ old) != 0);
+    };
+    // SAFETY: the caller vouches for it.
+    unsafe { host::load(pointer, &Access { ordering: Ordering::Weak, ..*access }, compare) };
+    differs
+}
+
+/// Tells the watcher of lines of a matrix, each `len` bytes long, that the warp moves together.
+fn watch_lines(context: &mut Context, active: &Active, how: Use, starts: &[*mut u8], len: usize) -> Outcome {
+    if context.watcher.is_none() {
+        return Ok(());
+    }
+    let touches: Vec<Touch> = starts.iter().map(|start| Touch { lane: 0, address: start.addr(), len }).collect();
+    let manner = if how == Use::Read { Manner::Load } else { Manner::Store };
+    active.tell(context, 1, Event::Access(manner, Ordering::Weak, Scope::Block, &touches, &|_| false))
 }
 
 /// Runs `$body` with `$access` as a constant if it is one of the commonest, so that its loop is compiled for that one.
@@ -58,6 +130,9 @@ pub(super) fn load(context: &mut Context, active: &mut Active, access: &Access, 
         (&addresses, access, Use::Read),
         #[inline(always)]
         |context, active, region, mask| {
+            if context.watcher.is_some() {
+                watch(context, active, (&addresses, region, mask), access, Manner::Load, None)?;
+            }
             context.activity.polled_global |= access.ordering != Ordering::Weak && region.space == Space::Global;
             for_common!(access, {
                 for lane in lanes(mask) {
@@ -81,29 +156,21 @@ pub(super) fn store(context: &mut Context, active: &mut Active, access: &Access,
         #[inline(always)]
         |context, active, region, mask| {
             let pointer = |lane: usize| region.pointer(addresses[lane % 32], lane);
-            let word = |index: usize, lane: usize| {
-                (instruction.sinks >> (1 + index) & 1 == 0)
-                    .then(|| active.registers.read(instruction.inputs[1 + index])[lane % 32])
-            };
+            if context.watcher.is_some() {
+                watch(context, active, (&addresses, region, mask), access, Manner::Store, Some(instruction))?;
+            }
             // A loop that stores what is there already may be a wait.
             if !context.activity.progressed && region.space != Space::Local {
-                let (weak, ty) =
-                    (Access { ordering: Ordering::Weak, ..*access }, Int::unsigned(8 * access.size.min(8) as u32));
-                context.activity.progressed = lanes(mask).any(|lane| {
-                    let mut differs = false;
-                    // SAFETY: the region holds the access.
-                    unsafe {
-                        host::load(pointer(lane), &weak, |index, old| {
-                            differs |= word(index, lane).is_some_and(|new| ty.cut(new ^ old) != 0)
-                        })
-                    };
-                    differs
-                });
+                // SAFETY: the region holds the access.
+                context.activity.progressed =
+                    lanes(mask).any(|lane| unsafe { changes(active, access, instruction, pointer(lane), lane, None) });
             }
             // SAFETY: the region holds the access.
             for_common!(
                 access,
-                lanes(mask).for_each(|lane| unsafe { host::store(pointer(lane), access, |index| word(index, lane)) })
+                lanes(mask).for_each(|lane| unsafe {
+                    host::store(pointer(lane), access, |index| stored(active, instruction, index, lane))
+                })
             );
             Ok(())
         },
@@ -123,6 +190,10 @@ pub(super) fn atomic(
         let in_shared = region.space == Space::Shared;
         if in_shared && access.len > 1 {
             return fault(FaultKind::Address, "the address is in shared memory, which has no vector atomics");
+        }
+        if context.watcher.is_some() {
+            let manner = if *update == Update::CompareAndSwap { Manner::CompareAndSwap } else { Manner::Atomic };
+            watch(context, active, (&addresses, region, mask), access, manner, None)?;
         }
         for lane in lanes(mask) {
             let (mut operands, mut old) = ([0; 9], [0; 8]);
@@ -177,9 +248,10 @@ pub(super) fn move_squares(
             if space == Space::Generic && window::of(inputs[0][lane]) != Space::SharedCluster {
                 return in_lane(lane, fault(FaultKind::Address, "the address is not in shared memory"));
             }
-            let row = context.pointer(active, space, inputs[0][lane], (16, 16), how, lane)?.cast::<[u32; 4]>();
+            let row = context.pointer(active, space, inputs[0][lane], (16, 16), how, lane)?;
+            watch_lines(context, active, how, &[row], 16)?;
             // SAFETY: the row is in the cluster's shared memory, and aligned.
-            for (word, cell) in words.iter_mut().zip(unsafe { &mut *row }) {
+            for (word, cell) in words.iter_mut().zip(unsafe { &mut *row.cast::<[u32; 4]>() }) {
                 if how == Use::Write { *cell = *word as u32 } else { *word = (*cell).into() }
             }
         }
@@ -212,6 +284,7 @@ pub(super) fn move_fragment(
         )
     };
     let starts = (0..lines as u64).map(line).collect::<Outcome<Vec<_>>>()?;
+    watch_lines(context, active, how, &starts, along * bits / 8)?;
     let place = |row: usize, column: usize| {
         let (line, index) = if by_rows { (row, column) } else { (column, row) };
         (starts[line].wrapping_add(index * bits / 8), index * bits % 8)

@@ -8,6 +8,7 @@ use super::printf::{self, Arguments};
 use crate::error::{FaultKind, Outcome, fault};
 use crate::memory::Use;
 use crate::program::Builtin;
+use crate::watch::{Event, Touch};
 
 /// Runs one in one lane, and gives its result.
 pub(super) fn run(
@@ -25,7 +26,13 @@ pub(super) fn run(
             (reader.context.plan.launch.print)(&text);
             Ok(count)
         }
-        Builtin::Malloc => Ok(reader.context.memory.global.device.allocate_on_heap(arguments[0]).unwrap_or(0)),
+        Builtin::Malloc => {
+            let Some(address) = reader.context.memory.global.device.allocate_on_heap(arguments[0]) else {
+                return Ok(0);
+            };
+            let fresh = Touch { lane, address: address as usize, len: arguments[0] as usize };
+            reader.active.tell(reader.context, 1 << lane, Event::Fresh(fresh)).map(|()| address)
+        }
         Builtin::Free
             if arguments[0] == 0 || reader.context.memory.global.device.free_on_heap(arguments[0]).is_ok() =>
         {

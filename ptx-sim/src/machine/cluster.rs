@@ -3,7 +3,6 @@
 use std::hash::{Hash, Hasher};
 
 use fastrand::Rng;
-use ptx_model::geometry::position;
 use rustc_hash::FxHasher;
 
 use super::context::{Activity, Block, Common, Context, Plan};
@@ -12,6 +11,7 @@ use super::turn::{self, Budget};
 use super::warp::{Frame, Group, Warp, WarpId};
 use crate::error::Fault;
 use crate::memory::{Memory, View};
+use crate::watch::{Event, Watcher};
 
 /// The backward branches in one warp's turn.
 const TURN: u32 = 1024;
@@ -54,8 +54,6 @@ impl Repetition {
 
 #[derive(Default)]
 pub(super) struct Cluster {
-    /// Its rank in the grid.
-    pub index: u64,
     /// How many slices it has had.
     pub slices: usize,
     warps: Vec<Warp>,
@@ -70,14 +68,11 @@ impl Cluster {
     /// Becomes the cluster that has this rank in the grid, at its start. It keeps the memory that it has.
     pub fn start(&mut self, plan: &Plan, index: u64) {
         let (geometry, entry) = (&plan.launch.geometry, plan.linked.entry);
-        let size = geometry.cluster_size();
-        let corner = position(index, [0, 1, 2].map(|axis| geometry.grid[axis] / size[axis]));
-        (self.index, self.slices, self.common.clock) = (index, 0, 0);
+        (self.common.index, self.slices, self.common.clock) = (index, 0, 0);
         self.forget_states();
         self.common.blocks.resize_with(plan.blocks_per_cluster, Block::default);
         for (rank, block) in self.common.blocks.iter_mut().enumerate() {
-            let inner = position(rank as u64, size);
-            block.index = [0, 1, 2].map(|axis| corner[axis] * size[axis] + inner[axis]);
+            block.index = plan.block_index(index, rank);
             (block.running, block.barriers) = (u32::MAX >> (32 - plan.warps_per_block), Default::default());
             block.tensor_cores.reset();
         }
@@ -99,6 +94,11 @@ impl Cluster {
         self.common.barrier.reset(self.warps.iter().map(|warp| warp.running));
     }
 
+    /// Its rank in the grid.
+    pub fn index(&self) -> u64 {
+        self.common.index
+    }
+
     /// Forgets what it has learnt about being stuck, since global memory may have changed.
     pub fn forget_states(&mut self) {
         (self.repetition, self.is_stuck) = (Repetition::default(), false);
@@ -118,7 +118,7 @@ impl Cluster {
             parameters: (&plan.parameters, plan.launch.parameters.len()),
         };
         (
-            Context { plan, memory, common: &mut self.common, activity: Activity::default() },
+            Context { plan, memory, common: &mut self.common, activity: Activity::default(), watcher: None },
             &mut self.warps,
             &mut self.repetition,
         )
@@ -130,13 +130,19 @@ impl Cluster {
         plan: &Plan,
         global: &mut View,
         mut random: Option<&mut Rng>,
+        watcher: Option<&mut (dyn Watcher + 'static)>,
         total: &mut Activity,
     ) -> Result<Status, Fault> {
         if self.is_stuck {
             return Ok(Status::Stuck);
         }
         self.slices += 1;
+        let (is_new, shared) = (self.slices == 1, self.shared.as_ptr_range());
         let (mut context, warps, repetition) = self.parts(plan, global);
+        context.watcher = watcher;
+        if is_new {
+            _ = context.tell(0, 0, 0, Event::Start(shared.start.addr()..shared.end.addr()));
+        }
         let mut order: Vec<usize> = (0..warps.len()).collect();
         for _ in 0..random.as_mut().map_or(SLICE, |random| random.usize(1..8)) {
             // States repeat only if the turns do.
@@ -157,6 +163,7 @@ impl Cluster {
                 (total.progressed | progressed, total.polled_global | polled_global);
             if warps.iter().all(|warp| warp.running == 0) {
                 context.common.copies.complete_all();
+                _ = context.tell(0, 0, 0, Event::End);
                 return Ok(Status::Ended);
             }
             let is_stuck = !progressed && (!ran || repetition.is_found(|| fingerprint(warps, context.common)));

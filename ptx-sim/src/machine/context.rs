@@ -6,12 +6,13 @@ use ptx_model::ops::{Arrivals, Lanes};
 
 use super::warp::{Group, Warp, WarpId};
 use crate::engines::{Copies, TensorCores};
-use crate::error::{Cause, Fault, Outcome, Place};
+use crate::error::{Cause, Fault, Outcome, Place, Witness};
 use crate::launch::Launch;
 use crate::memory::{Accessor, Memory, Use};
 use crate::program::{Body, Instruction, Linked, Program};
 use crate::registers::Registers;
 use crate::sync::ClusterBarrier;
+use crate::watch::{Actor, Event, Watcher};
 
 /// What stays the same throughout a launch.
 pub(super) struct Plan<'a> {
@@ -25,6 +26,14 @@ pub(super) struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
+    /// The `%ctaid` of the block that has this rank in a cluster.
+    pub fn block_index(&self, cluster: u64, rank: usize) -> [u32; 3] {
+        let (grid, size) = (self.launch.geometry.grid, self.launch.geometry.cluster_size());
+        let (corner, inner) =
+            (position(cluster, [0, 1, 2].map(|axis| grid[axis] / size[axis])), position(rank as u64, size));
+        [0, 1, 2].map(|axis| corner[axis] * size[axis] + inner[axis])
+    }
+
     /// That of a function which is under way.
     pub fn body(&self, function: usize) -> &'a Body {
         self.program.functions[function].body.as_ref().expect("only a function with a body is entered")
@@ -47,6 +56,8 @@ pub(super) struct Block {
 /// What a cluster's warps have in common, but for memory.
 #[derive(Default)]
 pub(super) struct Common {
+    /// The cluster's rank in the grid.
+    pub index: u64,
     pub blocks: Vec<Block>,
     pub barrier: ClusterBarrier,
     pub copies: Copies,
@@ -69,20 +80,37 @@ pub(super) struct Context<'a> {
     pub memory: Memory<'a>,
     pub common: &'a mut Common,
     pub activity: Activity,
+    pub watcher: Option<&'a mut (dyn Watcher + 'static)>,
 }
 
 impl Context<'_> {
-    /// Where a lane of a group is, at `step`.
-    pub fn place(&self, warp: WarpId, group: &Group, lane: usize, step: usize, note: String) -> Place {
-        let thread = position((32 * warp.in_block + lane) as u64, self.plan.launch.geometry.block);
-        let thread = ThreadId { block: self.common.blocks[warp.block].index, thread };
-        self.plan.program.place(thread, note, step, group.callers.iter().rev().map(|&(call, _)| call))
+    /// Tells the watcher, if there is one, what these lanes of the warp with this rank in the cluster do at `step`.
+    #[inline]
+    pub fn tell(&mut self, warp: usize, lanes: u32, step: usize, event: Event) -> Outcome {
+        let actor = Actor { cluster: self.common.index, warp, lanes, step };
+        self.watcher.as_mut().map_or(Ok(()), |watcher| watcher.see(actor, event))
     }
 
-    /// Gives a fault the place of the group that has caused it.
-    pub fn blame(&self, warp: WarpId, group: &Group, Cause { kind, message, lane }: Cause) -> Fault {
-        let place = self.place(warp, group, lane.unwrap_or(group.first_lane()), group.step, String::new());
-        Fault { kind, message, places: vec![place] }
+    /// Where a thread is. If it is at the step of `group`, that has the calls which lead there.
+    pub fn place(&self, Witness { cluster, warp, lane, step, note }: Witness, group: &Group) -> Place {
+        let (plan, warps) = (self.plan, self.plan.warps_per_block);
+        let thread = position((warp % warps * 32 + lane) as u64, plan.launch.geometry.block);
+        let callers = group.callers.iter().rev().map(|&(call, _)| call).filter(|_| step == group.step);
+        plan.program.place(ThreadId { block: plan.block_index(cluster, warp / warps), thread }, note, step, callers)
+    }
+
+    /// Gives a fault the place of the group that has caused it, unless it has its own.
+    pub fn blame(
+        &self,
+        warp: WarpId,
+        group: &Group,
+        Cause { kind, message, lane, mut witnesses, help }: Cause,
+    ) -> Fault {
+        if witnesses.is_empty() {
+            let (cluster, lane) = (self.common.index, lane.unwrap_or(group.first_lane()));
+            witnesses.push(Witness { cluster, warp: warp.in_cluster, lane, step: group.step, note: String::new() });
+        }
+        Fault { kind, message, places: witnesses.into_iter().map(|witness| self.place(witness, group)).collect(), help }
     }
 
     /// The pointer for one lane's access.
@@ -103,6 +131,7 @@ impl Context<'_> {
 /// The lanes that run an instruction, and what is theirs alone.
 pub(super) struct Active<'a> {
     pub mask: u32,
+    pub step: usize,
     pub warp: WarpId,
     pub registers: Registers<'a>,
     pub accessor: Accessor<'a>,
@@ -114,10 +143,17 @@ impl<'a> Active<'a> {
         let frame = &mut warp.registers[group.frame.registers.0..group.frame.registers.1];
         Self {
             mask: group.lanes,
+            step: group.step,
             warp: warp.id,
             registers: Registers { frame, constants: &plan.program.constants },
             accessor: Accessor { block: warp.id.block, locals: &mut warp.locals, top: group.frame.top },
         }
+    }
+
+    /// Tells the watcher what these of the lanes do.
+    #[inline]
+    pub fn tell(&self, context: &mut Context, lanes: u32, event: Event) -> Outcome {
+        context.tell(self.warp.in_cluster, lanes, self.step, event)
     }
 
     /// The first input, as an address, in every lane.

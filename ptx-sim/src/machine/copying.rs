@@ -10,6 +10,7 @@ use crate::error::{FaultKind, Outcome, fault, in_lane};
 use crate::memory::{Use, window};
 use crate::program::{Asynchronous, Bulk, Destination, Instruction, Mbarrier, TensorCopy};
 use crate::sync::{MbarrierRef, MbarrierState};
+use crate::watch::{Event, MbarrierAt, Touch, Tracking};
 
 /// The NaN that a tensor copy puts in each 16 bits outside the tensor.
 const OUT_OF_BOUNDS_NAN: u16 = 0x7ff7;
@@ -45,28 +46,25 @@ struct Thread<'a, 'c, 'w> {
 
 impl Thread<'_, '_, '_> {
     fn run(&mut self, operation: &Asynchronous) -> Outcome<u64> {
-        let (inputs, thread, copies) = (self.inputs, self.thread, &mut self.context.common.copies);
+        let (inputs, thread) = (self.inputs, self.thread);
         match *operation {
             Asynchronous::Mbarrier(space, operation) => return self.use_mbarrier(space, operation),
             Asynchronous::Copy { source_size, ignore } => self.copy(source_size, ignore)?,
             Asynchronous::ArriveAfterCopies { space, increments } => {
                 let mbarrier = self.mbarrier(space, inputs[0])?;
+                self.tell(Event::ArriveAfterCopies(at(mbarrier)?))?;
                 mbarrier.add(0, increments.into(), 0)?;
                 self.context.common.copies.arrive_after(thread, mbarrier)?;
             }
-            Asynchronous::CommitCopies => copies.commit(thread, QueueKind::Plain),
-            Asynchronous::CommitBulk => copies.commit(thread, QueueKind::Bulk),
+            Asynchronous::CommitCopies => self.commit(QueueKind::Plain)?,
+            Asynchronous::CommitBulk => self.commit(QueueKind::Bulk)?,
             Asynchronous::WaitForCopies => {
                 if inputs.is_empty() {
-                    copies.commit(thread, QueueKind::Plain);
+                    self.commit(QueueKind::Plain)?;
                 }
-                let pending = inputs.first().map_or(0, |&pending| pending as usize);
-                self.context.activity.progressed |= copies.wait(thread, QueueKind::Plain, pending, false);
+                self.wait(QueueKind::Plain, inputs.first().map_or(0, |&pending| pending as usize), false)?;
             }
-            Asynchronous::WaitForBulk { only_reads } => {
-                self.context.activity.progressed |=
-                    copies.wait(thread, QueueKind::Bulk, inputs[0] as usize, only_reads);
-            }
+            Asynchronous::WaitForBulk { only_reads } => self.wait(QueueKind::Bulk, inputs[0] as usize, only_reads)?,
             Asynchronous::Bulk(bulk) => self.bulk(bulk)?,
             Asynchronous::Tensor(copy) => self.tensor(copy)?,
             Asynchronous::Remote(access, update) => self.remote(access, update)?,
@@ -85,6 +83,36 @@ impl Thread<'_, '_, '_> {
             _ => unreachable!("the others are run by whole groups of lanes"),
         }
         Ok(0)
+    }
+
+    fn tell(&mut self, event: Event) -> Outcome {
+        self.active.tell(self.context, 1 << self.lane, event)
+    }
+
+    fn commit(&mut self, kind: QueueKind) -> Outcome {
+        self.context.common.copies.commit(self.thread, kind);
+        self.tell(Event::Commit(kind))
+    }
+
+    fn wait(&mut self, kind: QueueKind, pending: usize, only_reads: bool) -> Outcome {
+        self.context.activity.progressed |= self.context.common.copies.wait(self.thread, kind, pending, only_reads);
+        self.tell(Event::WaitForCopies { kind, pending, only_reads })
+    }
+
+    fn watch_copy(&mut self, pieces: &[Piece], tracking: Tracking, reduces: bool) -> Outcome {
+        if self.context.watcher.is_none() {
+            return Ok(());
+        }
+        let touch = |pointer: *const u8, len| Touch { lane: self.lane, address: pointer.addr(), len };
+        let read = |piece: &Piece| match piece.from {
+            Origin::Memory(from) | Origin::Rounded(from) => Some(touch(from, piece.len)),
+            _ => None,
+        };
+        let (reads, writes) = (
+            Vec::from_iter(pieces.iter().filter_map(read)),
+            Vec::from_iter(pieces.iter().map(|piece| touch(piece.to, piece.len))),
+        );
+        self.tell(Event::Copy { tracking, reads: &reads, writes: &writes, reduces })
     }
 
     fn pointer(&mut self, space: Space, address: u64, bytes: u64, alignment: u64, how: Use) -> Outcome<*mut u8> {
@@ -109,7 +137,10 @@ impl Thread<'_, '_, '_> {
         let Context { common, activity, .. } = &mut *self.context;
         activity.progressed |= !matches!(operation, Mbarrier::Test { .. });
         match operation {
-            Mbarrier::Init => mbarrier.init(inputs[1] as u32)?,
+            Mbarrier::Init => {
+                mbarrier.init(inputs[1] as u32)?;
+                self.tell(Event::MbarrierInit(at(mbarrier)?))?;
+            }
             Mbarrier::Invalidate | Mbarrier::PendingCount => mbarrier.invalidate(),
             Mbarrier::ExpectBytes => _ = mbarrier.add(0, 0, word(1))?,
             Mbarrier::CompleteBytes => _ = mbarrier.add(0, 0, -word(1))?,
@@ -119,6 +150,7 @@ impl Thread<'_, '_, '_> {
                 if mbarrier.state()?.pending < count {
                     common.copies.complete_for(mbarrier)?;
                 }
+                self.tell(Event::MbarrierArrive(at(mbarrier)?))?;
                 return Ok(mbarrier.add(if drops { -count } else { 0 }, -count, bytes.map_or(0, word))?.bits());
             }
             Mbarrier::Test { by_parity } => {
@@ -127,7 +159,11 @@ impl Thread<'_, '_, '_> {
                     activity.progressed |= common.copies.complete_for(mbarrier)?;
                 }
                 let state = mbarrier.state()?;
-                *self.unmet = self.unmet.or((state.phase == phase).then_some(state.bits()));
+                if state.phase == phase {
+                    self.unmet.get_or_insert(state.bits());
+                } else {
+                    self.tell(Event::MbarrierPass(at(mbarrier)?))?;
+                }
                 return Ok((state.phase != phase).into());
             }
         }
@@ -155,14 +191,15 @@ impl Thread<'_, '_, '_> {
                 len: (size - read) as usize,
             });
         }
-        self.issue(QueueKind::Plain, pieces, None);
-        Ok(())
+        self.issue(QueueKind::Plain, pieces, None)
     }
 
     /// Adds pieces that [`Self::pointer`] has checked to the thread's open group.
-    fn issue(&mut self, kind: QueueKind, pieces: Vec<Piece>, update: Option<(Update, usize)>) {
+    fn issue(&mut self, kind: QueueKind, pieces: Vec<Piece>, update: Option<(Update, usize)>) -> Outcome {
+        self.watch_copy(&pieces, Tracking::Group(kind), update.is_some())?;
         // SAFETY: shared memory, and all that a launch has seen of global memory, last as long as the cluster's copies.
         self.context.common.copies.issue(self.thread, kind, unsafe { Transfer::new(pieces, update) });
+        Ok(())
     }
 
     /// Issues pieces that [`Self::pointer`] has checked, whose bytes count on an mbarrier.
@@ -174,6 +211,7 @@ impl Thread<'_, '_, '_> {
         mbarrier: u64,
     ) -> Outcome {
         let (mbarrier, bytes) = (self.mbarrier(space, mbarrier)?, pieces.iter().map(|piece| piece.len).sum());
+        self.watch_copy(&pieces, Tracking::Mbarrier(at(mbarrier)?), update.is_some())?;
         // SAFETY: as in `issue`.
         self.context.common.copies.issue_counted(unsafe { Transfer::new(pieces, update) }, bytes, mbarrier)
     }
@@ -186,7 +224,7 @@ impl Thread<'_, '_, '_> {
         mut pieces: impl FnMut(&mut Self, Space, Option<usize>) -> Outcome<Vec<Piece>>,
     ) -> Outcome {
         let Destination::Shared { space, mbarrier, blocks } = destination else {
-            return pieces(self, Space::Global, None).map(|pieces| self.issue(QueueKind::Bulk, pieces, update));
+            return pieces(self, Space::Global, None).and_then(|pieces| self.issue(QueueKind::Bulk, pieces, update));
         };
         let targets = blocks.map_or(vec![None], |index| lanes(self.inputs[index] as u16 as u32).map(Some).collect());
         targets.into_iter().try_for_each(|block| {
@@ -284,4 +322,8 @@ impl Thread<'_, '_, '_> {
 /// A shared address, or the same place in one block of a multicast.
 fn moved(address: u64, block: Option<usize>) -> u64 {
     block.map_or(address, |block| window::in_block(address, block))
+}
+
+fn at(mbarrier: MbarrierRef) -> Outcome<MbarrierAt> {
+    Ok(MbarrierAt { address: mbarrier.address(), parity: mbarrier.state()?.phase })
 }

@@ -4,7 +4,7 @@ use ptx_model::ops::lanes;
 
 use super::context::Context;
 use super::warp::{Group, Poll, Wait, Warp};
-use crate::error::{Fault, FaultKind};
+use crate::error::{Fault, FaultKind, Witness};
 use crate::sync::MbarrierState;
 
 const MOST_PLACES: usize = 8;
@@ -29,9 +29,12 @@ pub(super) fn report(context: &Context, warps: &[Warp], message: String) -> Faul
     }
     let places = waits.into_iter().take(MOST_PLACES).map(|(warp, group, step, note, threads)| {
         let note = if threads == 1 { note } else { format!("(and {} more) {note}", threads - 1) };
-        context.place(warp.id, group, group.first_lane(), step, note)
+        context.place(
+            Witness { cluster: context.common.index, warp: warp.id.in_cluster, lane: group.first_lane(), step, note },
+            &Group { step, ..group.clone() },
+        )
     });
-    Fault { kind: FaultKind::Deadlock, message, places: places.collect() }
+    Fault { kind: FaultKind::Deadlock, message, places: places.collect(), help: None }
 }
 
 fn describe_wait(context: &Context, warp: &Warp, group: &Group, wait: Wait) -> String {

@@ -19,6 +19,7 @@ use crate::error::Fault;
 use crate::launch::Launch;
 use crate::memory::View;
 use crate::program::{Linked, Program};
+use crate::watch::Watcher;
 
 pub(crate) const MULTIPROCESSORS: usize = 132;
 /// The clusters that take turns from the start, if there is a seed.
@@ -48,7 +49,12 @@ struct Grid<'a> {
     has_failed: AtomicBool,
 }
 
-pub(crate) fn run(program: &Program, linked: &Linked, launch: &Launch) -> Result<(), Fault> {
+pub(crate) fn run(
+    program: &Program,
+    linked: &Linked,
+    launch: &Launch,
+    watcher: Option<&mut (dyn Watcher + 'static)>,
+) -> Result<(), Fault> {
     let geometry = &launch.geometry;
     let word = |bytes: &[u8]| bytes.iter().rfold(0, |word, &byte| word << 8 | u128::from(byte));
     let (parameters, blocks_per_cluster) =
@@ -65,7 +71,7 @@ pub(crate) fn run(program: &Program, linked: &Linked, launch: &Launch) -> Result
     let blocks = blocks_per_multiprocessor(geometry.threads(), linked.shared.static_bytes + geometry.dynamic_shared);
     let room = MULTIPROCESSORS * blocks.max(1) / blocks_per_cluster;
     let workers = match launch.host_threads {
-        _ if launch.seed.is_some() || linked.prints || clusters == 1 => 1,
+        _ if watcher.is_some() || launch.seed.is_some() || linked.prints || clusters == 1 => 1,
         wanted => wanted.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get),
     };
     let stuck_at = (0..clusters.min(workers.min(room) as u64)).map(|_| NOT_STUCK.into()).collect();
@@ -80,12 +86,12 @@ pub(crate) fn run(program: &Program, linked: &Linked, launch: &Launch) -> Result
     };
     let failures: Vec<Failure> = std::thread::scope(|scope| {
         let spawn = |worker: usize| {
-            let spawned = std::thread::Builder::new().spawn_scoped(scope, move || grid.work(worker));
+            let spawned = std::thread::Builder::new().spawn_scoped(scope, move || grid.work(worker, None));
             // The others then do its share.
             spawned.inspect_err(|_| grid.stuck_at[worker].store(DONE, SeqCst)).ok()
         };
         let others: Vec<_> = (1..grid.stuck_at.len()).filter_map(spawn).collect();
-        let own = grid.work(0);
+        let own = grid.work(0, watcher);
         let joined =
             others.into_iter().map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         joined.chain([own]).filter_map(Result::err).collect()
@@ -100,7 +106,7 @@ struct Failure {
 }
 
 impl Grid<'_> {
-    fn work(&self, worker: usize) -> Result<(), Failure> {
+    fn work(&self, worker: usize, watcher: Option<&mut (dyn Watcher + 'static)>) -> Result<(), Failure> {
         /// Stops the others if this worker faults or panics.
         struct Leave<'a>(&'a Grid<'a>, usize, bool);
         impl Drop for Leave<'_> {
@@ -110,7 +116,7 @@ impl Grid<'_> {
             }
         }
         let mut leave = Leave(self, worker, true);
-        let result = Worker::new(self).run(worker);
+        let result = Worker::new(self, watcher).run(worker);
         leave.2 = result.is_err();
         result
     }
@@ -134,13 +140,14 @@ struct Worker<'a> {
     spare: Option<Cluster>,
     global: View,
     random: Option<Rng>,
+    watcher: Option<&'a mut (dyn Watcher + 'static)>,
 }
 
 impl<'a> Worker<'a> {
-    fn new(grid: &'a Grid<'a>) -> Self {
+    fn new(grid: &'a Grid<'a>, watcher: Option<&'a mut (dyn Watcher + 'static)>) -> Self {
         let (global, random) =
             (View::new(Arc::clone(&grid.plan.program.device)), grid.plan.launch.seed.map(Rng::with_seed));
-        Self { grid, resident: Vec::new(), spare: None, global, random }
+        Self { grid, resident: Vec::new(), spare: None, global, random, watcher }
     }
 
     fn run(&mut self, worker: usize) -> Result<(), Failure> {
@@ -201,11 +208,11 @@ impl<'a> Worker<'a> {
         let mut failure = None;
         let has_ended = |cluster: &mut Cluster| {
             let status = if failure.is_none() {
-                cluster.run(plan, &mut self.global, self.random.as_mut(), &mut activity)
+                cluster.run(plan, &mut self.global, self.random.as_mut(), self.watcher.as_deref_mut(), &mut activity)
             } else {
                 Ok(Status::Running)
             };
-            let status = status.map_err(|fault| failure = Some(Failure { rank: (false, cluster.index), fault }));
+            let status = status.map_err(|fault| failure = Some(Failure { rank: (false, cluster.index()), fault }));
             all_stuck &= status == Ok(Status::Stuck);
             status == Ok(Status::Ended)
         };
@@ -224,7 +231,7 @@ impl<'a> Worker<'a> {
             blocks => format!("the kernel is deadlocked, with {blocks} blocks that can't start until others end"),
         };
         let cluster =
-            self.resident.iter_mut().min_by_key(|cluster| cluster.index).expect("a stuck worker has a cluster");
-        Failure { rank: (true, cluster.index), fault: cluster.report_deadlock(&grid.plan, &mut self.global, message) }
+            self.resident.iter_mut().min_by_key(|cluster| cluster.index()).expect("a stuck worker has a cluster");
+        Failure { rank: (true, cluster.index()), fault: cluster.report_deadlock(&grid.plan, &mut self.global, message) }
     }
 }

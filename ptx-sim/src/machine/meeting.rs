@@ -6,11 +6,12 @@ use ptx_model::ops::{Arrival, Lanes, lanes};
 
 use super::access;
 use super::context::{Active, Context};
-use super::warp::{Group, Wait, Warp};
+use super::warp::{Group, Wait, Warp, WarpId};
 use crate::error::{Fault, FaultKind, Outcome, fault, in_lane};
 use crate::memory::{Region, Use};
 use crate::program::{Action, Asynchronous, Instruction};
 use crate::registers::{Registers, mask_where, with_wide_vectors};
+use crate::watch::{Event, Touch};
 
 fn action<'a>(context: &Context<'a>, group: &Group) -> &'a Action {
     &context.plan.program.steps[group.step].action
@@ -98,10 +99,11 @@ fn perform(context: &mut Context, warp: &mut Warp, groups: &[Group], members: u3
     }
     let (id, mut wait) = (warp.id, None);
     let active = &mut Active::new(context.plan, warp, &groups[0]);
+    active.tell(context, members, Event::Meet)?;
     let tensor_cores = &mut context.common.blocks[id.block].tensor_cores;
     let outputs = match *action {
         Action::Common(Operation::Collective(collective), _) => collective.apply(members, &inputs).into(),
-        Action::Common(Operation::Barrier(barrier), _) => return arrive(context, warp, barrier, members, &inputs),
+        Action::Common(Operation::Barrier(barrier), _) => return arrive(context, active, barrier, members, &inputs),
         Action::Common(Operation::Mma(mma), _) => with_wide_vectors(
             #[inline(always)]
             || mma.apply(&inputs),
@@ -116,6 +118,7 @@ fn perform(context: &mut Context, warp: &mut Warp, groups: &[Group], members: u3
         Action::Asynchronous(Asynchronous::Wgmma(wgmma), _) => {
             let outputs = tensor_cores.issue(id.in_block, wgmma, std::mem::take(&mut inputs), first.outputs.len());
             (wait, context.activity.progressed) = (tensor_cores.end_of_excess(id.in_block).map(Wait::Warpgroup), true);
+            active.tell(context, members, Event::IssueProduct)?;
             outputs
         }
         Action::Asynchronous(Asynchronous::CommitWgmma, _) => {
@@ -127,6 +130,7 @@ fn perform(context: &mut Context, warp: &mut Warp, groups: &[Group], members: u3
         }
         _ => Vec::new(),
     };
+    active.tell(context, members, Event::Meet)?;
     groups.iter().for_each(|group| scatter(context, warp, group, &outputs));
     Ok(wait)
 }
@@ -163,7 +167,7 @@ fn scatter(context: &Context, warp: &mut Warp, group: &Group, outputs: &[Lanes])
 
 fn arrive(
     context: &mut Context,
-    warp: &Warp,
+    active: &Active,
     barrier: Barrier,
     members: u32,
     inputs: &[Lanes],
@@ -175,28 +179,31 @@ fn arrive(
         let ayes = mask_where(&inputs[inputs.len() - 1], |vote| vote & 1 == 1);
         [members & !ayes, members & ayes].map(|mask| mask.count_ones() as usize)
     });
-    let arrival = Arrival { warp: warp.id.in_block, expected, waits: barrier.kind != BarrierKind::Arrive, votes };
-    let added = context.common.blocks[warp.id.block].barriers[id].add(arrival, context.plan.warps_per_block);
+    let arrival = Arrival { warp: active.warp.in_block, expected, waits: barrier.kind != BarrierKind::Arrive, votes };
+    let added = context.common.blocks[active.warp.block].barriers[id].add(arrival, context.plan.warps_per_block);
     added.or_else(|reason| fault(FaultKind::Operands, reason))?;
-    open_barrier(context, warp.id.block, id);
+    active.tell(context, members, Event::BarrierArrive(id))?;
+    open_barrier(context, active.warp, id);
     Ok(arrival.waits.then_some(Wait::Barrier(id)))
 }
 
-fn open_barrier(context: &mut Context, block: usize, id: usize) {
-    let block = &mut context.common.blocks[block];
+fn open_barrier(context: &mut Context, warp: WarpId, id: usize) {
+    let block = &mut context.common.blocks[warp.block];
     if let Some(opened) = block.barriers[id].open(block.running, context.plan.warps_per_block) {
         lanes(opened.waiting).for_each(|warp| block.opened[warp] = Some(opened.votes));
+        _ = context.tell(warp.in_cluster, 0, 0, Event::BarrierOpen(id, opened.waiting));
     }
 }
 
 /// Ends some lanes, so that nothing waits for them any more.
 pub(super) fn exit(context: &mut Context, warp: &mut Warp, mask: u32) -> Result<(), Fault> {
     warp.running &= !mask;
+    _ = context.tell(warp.id.in_cluster, mask, 0, Event::Exit);
     context.activity.progressed = true;
     context.common.barrier.leave(warp.id.in_cluster, mask);
     if warp.running == 0 {
         context.common.blocks[warp.id.block].running &= !(1 << warp.id.in_block);
-        (0..16).for_each(|id| open_barrier(context, warp.id.block, id));
+        (0..16).for_each(|id| open_barrier(context, warp.id, id));
     }
     convene(context, warp)
 }
@@ -222,6 +229,14 @@ pub(super) fn wake(context: &mut Context, warp: &mut Warp) -> Result<(), Fault> 
             (Wait::Barrier(_), Action::Common(Operation::Barrier(barrier), _), Some(votes)) => {
                 scatter(context, warp, &group, &[[barrier.result(votes); 32]]);
             }
+            (Wait::Cluster, ..) => {
+                _ = context.tell(
+                    id.in_cluster,
+                    group.lanes,
+                    group.step,
+                    Event::ClusterPass(context.common.barrier.parity),
+                )
+            }
             (Wait::Warpgroup(end), ..) => {
                 finish_products(context, warp, &group, end).map_err(|cause| context.blame(id, &group, *cause))?;
                 products_end = Some(end);
@@ -238,14 +253,17 @@ pub(super) fn wake(context: &mut Context, warp: &mut Warp) -> Result<(), Fault> 
 
 /// Computes the warpgroup's first `end` products, and puts their results into the registers that wait for them.
 fn finish_products(context: &mut Context, warp: &mut Warp, group: &Group, end: usize) -> Outcome {
-    let (Context { plan, memory, common, .. }, id) = (context, warp.id);
+    let (Context { plan, memory, common, watcher, .. }, id, mut reads) = (&mut *context, warp.id, Vec::new());
     let (tensor_cores, mut active) = (&mut common.blocks[id.block].tensor_cores, Active::new(plan, warp, group));
     let mut last: Option<Region> = None;
-    let computed = tensor_cores.compute(id.in_block, end, &mut |address| {
+    let computed = tensor_cores.compute(id.in_block, end, |number, address| {
         let region = match last {
             Some(region) if region.holds(address, 16, 16) => region,
             _ => *last.insert(memory.region(&mut active.accessor, Space::Shared, address, 16, 16, Use::Read)?),
         };
+        reads.extend(
+            watcher.is_some().then(|| (number, Touch { lane: 0, address: region.pointer(address, 0).addr(), len: 16 })),
+        );
         // SAFETY: the region holds these aligned bytes.
         Ok(unsafe { region.pointer(address, 0).cast::<u128>().read() })
     });
@@ -258,5 +276,5 @@ fn finish_products(context: &mut Context, warp: &mut Warp, group: &Group, end: u
             tensor_cores.deliver(id.in_block, end, &mut warp.registers[frame.registers.0 + register.0 as usize]);
         }
     }
-    Ok(())
+    context.tell(id.in_cluster, group.lanes, group.step, Event::FinishProducts { end, reads: &reads })
 }

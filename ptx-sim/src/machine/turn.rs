@@ -12,6 +12,7 @@ use crate::error::{Fault, FaultKind, Outcome, fault, in_lane};
 use crate::memory::window;
 use crate::program::{Action, Asynchronous, Callee, Instruction};
 use crate::registers::{Source, mask_where, with_wide_vectors};
+use crate::watch::Event;
 
 /// After this many turns that one group has used up, the others get theirs. Until then they stay where they are, so
 /// that the lanes of a long loop find them at its end.
@@ -90,6 +91,7 @@ fn run(context: &mut Context, warp: &mut Warp, group: &mut Group, next: u32, bud
         if step.order >= next {
             return Ok(Stop::CaughtUp);
         }
+        active.step = group.step;
         active.mask = match step.guard {
             Some(guard) => {
                 group.lanes
@@ -161,7 +163,10 @@ fn run_in_place(context: &mut Context, active: &mut Active, group: &mut Group, a
         Action::Common(operation, ref instruction) => {
             return run_common(context, active, group, &operation, instruction);
         }
-        Action::Asynchronous(Asynchronous::ClusterArrive, _) => {
+        Action::Asynchronous(Asynchronous::ClusterArrive { releases }, _) => {
+            if releases {
+                active.tell(context, mask, Event::ClusterRelease(context.common.barrier.parity))?;
+            }
             return context.common.barrier.arrive(id.in_cluster, mask).map(|()| true);
         }
         Action::Asynchronous(ref operation, ref instruction) if !operation.is_joint() => {
@@ -193,12 +198,13 @@ fn run_common(
             return Ok(true);
         }
         // A cluster runs on one of the host's threads.
-        Operation::Fence(_, scope) => {
+        Operation::Fence(ordering, scope) => {
             if scope > Scope::Cluster {
                 fence(atomic::Ordering::SeqCst);
             }
-            return Ok(true);
+            return active.tell(context, mask, Event::Fence(ordering, scope)).map(|()| true);
         }
+        Operation::AsyncProxyFence => return active.tell(context, mask, Event::AsyncProxyFence).map(|()| true),
         Operation::Sleep => {
             (group.has_polled, context.activity.polled_global) = (true, true);
             return Ok(true);

@@ -1,36 +1,28 @@
 //! Decodes the instructions that only the simulator runs.
 
+use ptx_isa::Version;
 use ptx_model::decode::{self, Access, Operation, Space, Statement};
 use ptx_model::ops::Update;
 use ptx_model::ops::matrix::{Fragment, Shape};
 
 use crate::program::{Asynchronous, Bulk, Destination, Field, Mbarrier, TensorCopy, Wgmma, WmmaTransfer};
 
-/// Modifiers of these instructions that came after sm_90 start like this.
-const LATER: [&str; 9] = [
-    "cp_mask",
-    "cta_group",
-    "tile::",
-    "im2col::",
-    "swizzle_atomicity",
-    "mmio",
-    "multicast::cluster::",
-    "layout::",
-    "phase_type::",
-];
-
 /// What a statement that is no [`Operation`] does, if it has a model.
 pub(super) fn decode(statement: &Statement) -> Option<Asynchronous> {
     debug_assert!(Operation::of(statement).is_none());
     let mnemonic = &statement.mnemonic;
     let is_hoppers = "sm_90a".parse().is_ok_and(|target| statement.form.targets.contains(target));
-    if !is_hoppers || mnemonic.words.iter().any(|word| LATER.iter().any(|later| word.starts_with(later))) {
+    // Of what came later, these two only spell out a default.
+    let is_known = statement.form.version <= Version::new(9, 0)
+        || mnemonic.has("layout::v0")
+        || mnemonic.has("phase_type::primary");
+    if !(is_hoppers && is_known) {
         return None;
     }
     let space = Space::of(mnemonic);
     Some(match mnemonic.words[..] {
         ["mbarrier", name, ..] => Asynchronous::Mbarrier(space, mbarrier(statement, name)?),
-        ["barrier", "cluster", "arrive", ..] => Asynchronous::ClusterArrive,
+        ["barrier", "cluster", "arrive", ..] => Asynchronous::ClusterArrive { releases: !mnemonic.has("relaxed") },
         ["barrier", "cluster", "wait", ..] => Asynchronous::ClusterWait,
         ["cp", "async", "commit_group"] => Asynchronous::CommitCopies,
         ["cp", "async", "wait_group" | "wait_all"] => Asynchronous::WaitForCopies,

@@ -150,10 +150,10 @@ fn forms(builder: &mut Builder, mnemonic: &str) -> std::result::Result<Rc<[Form]
     Ok(Rc::clone(builder.forms.entry(mnemonic.into()).or_insert(forms.into())))
 }
 
-/// Whether it uses a texture, a surface or tensor memory, whose operands have a syntax of their own.
+/// Whether it uses a texture, a surface, tensor memory or the fabric, whose operands have a syntax of their own.
 fn reaches_a_handle(form: &Form) -> bool {
-    use ptx_isa::Space::{Handle, Tensor};
-    form.operands.iter().any(|operand| matches!(operand.shape, Shape::Address { space: Handle | Tensor, .. }))
+    use ptx_isa::Space::{Fabric, Handle, Tensor};
+    form.operands.iter().any(|operand| matches!(operand.shape, Shape::Address { space: Handle | Tensor | Fabric, .. }))
 }
 
 /// The action of an instruction, if it has a model. The steps that prepare its operands are added.
@@ -165,10 +165,13 @@ fn lower<'a>(
 ) -> std::result::Result<Option<Action>, String> {
     terms.add(Term::Register { name: "carry", register: builder.carry_flag(), bits: 1 });
     let fits = |form: &Form| {
-        // Two forms of `cp.async` differ only in whether an operand is a predicate.
+        // Some forms differ only in the width of an operand.
         let statement = Statement::new(std::slice::from_ref(form), arguments, terms.0.len() - 1);
         statement.is_some_and(|statement| {
-            statement.inputs.iter().all(|slot| terms.width(slot.value).is_none_or(|bits| bits >= slot.ty.bits.min(32)))
+            statement
+                .inputs
+                .iter()
+                .all(|slot| terms.width(slot.value).is_none_or(|bits| bits >= slot.ty.bits || slot.offset.is_some()))
         })
     };
     let forms = &forms[if forms.len() > 1 { forms.iter().position(fits).unwrap_or(0) } else { 0 }..];

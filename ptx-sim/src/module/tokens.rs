@@ -44,15 +44,23 @@ pub(super) struct Tokens<'a> {
     pub kind: Kind,
     pub text: &'a str,
     pub line: u32,
-    /// Where it starts, and where the one before it ended.
+    /// Where it starts, and where and on which line the one before it ended.
     start: usize,
     previous_end: usize,
+    previous_line: u32,
 }
 
 impl<'a> Tokens<'a> {
     pub fn new(text: &'a str) -> Self {
-        let mut tokens =
-            Self { lexer: Kind::lexer(text), kind: Kind::End, text: "", line: 1, start: 0, previous_end: 0 };
+        let mut tokens = Self {
+            lexer: Kind::lexer(text),
+            kind: Kind::End,
+            text: "",
+            line: 1,
+            start: 0,
+            previous_end: 0,
+            previous_line: 1,
+        };
         tokens.advance();
         tokens
     }
@@ -60,7 +68,7 @@ impl<'a> Tokens<'a> {
     /// Moves on, and gives the token that was next.
     pub fn advance(&mut self) -> &'a str {
         let (passed, source) = (self.text, self.lexer.source());
-        self.previous_end = self.start + passed.len();
+        (self.previous_end, self.previous_line) = (self.start + passed.len(), self.line);
         let next = self.lexer.find(|kind| *kind != Ok(Kind::Comment));
         let (kind, span) = match next {
             Some(kind) => (kind.unwrap_or(Kind::Invalid), self.lexer.span()),
@@ -114,15 +122,16 @@ impl<'a> Tokens<'a> {
         self.expect(close)
     }
 
+    /// An error about what has just been passed.
     pub fn error<T>(&self, message: impl Into<String>) -> Result<T> {
-        Err(ReadError { line: self.line, message: message.into() })
+        Err(ReadError { line: self.previous_line, message: message.into() })
     }
 
     pub fn expected<T>(&self, what: &str) -> Result<T> {
         let found: String = self.text.chars().take(40).flat_map(char::escape_debug).collect();
         match self.kind {
             Kind::End => self.error(format!("expected {what}, but the text ends")),
-            _ => self.error(format!("expected {what}, but found `{found}`")),
+            _ => Err(ReadError { line: self.line, message: format!("expected {what}, but found `{found}`") }),
         }
     }
 }

@@ -86,7 +86,9 @@ pub(crate) struct Call {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Asynchronous {
     Mbarrier(Space, Mbarrier),
-    ClusterArrive,
+    ClusterArrive {
+        releases: bool,
+    },
     ClusterWait,
     /// `cp.async`.
     Copy {

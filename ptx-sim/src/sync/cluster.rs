@@ -17,6 +17,8 @@ pub(crate) struct ClusterBarrier {
     warps: Vec<Members>,
     /// The running threads that have yet to arrive.
     missing: u32,
+    /// Whether it has opened an odd number of times.
+    pub parity: bool,
 }
 
 impl ClusterBarrier {
@@ -25,9 +27,11 @@ impl ClusterBarrier {
         self.warps.clear();
         self.warps.extend(warps.map(|running| Members { running, ..Members::default() }));
         self.open();
+        self.parity = false;
     }
 
     fn open(&mut self) {
+        self.parity = !self.parity;
         self.warps.iter_mut().for_each(|warp| warp.arrived = 0);
         self.missing = self.warps.iter().map(|warp| warp.running.count_ones()).sum();
     }

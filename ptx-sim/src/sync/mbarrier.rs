@@ -48,6 +48,10 @@ impl MbarrierRef {
         Self(pointer.cast())
     }
 
+    pub fn address(self) -> usize {
+        self.0.addr()
+    }
+
     fn store(self, bits: u64) {
         // SAFETY: as `new` demands.
         unsafe { self.0.write(bits) };

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ptx_isa::{Choice, Form, Row, Space, Target};
+use ptx_isa::{Choice, Form, Row, Space, Target, Version};
 
 use crate::Case;
 use crate::random::Random;
@@ -52,7 +52,11 @@ pub fn of(family: &str) -> BTreeMap<String, Vec<Form>> {
 
 /// The cases of a family, by mnemonic.
 pub fn cases(family: &str) -> BTreeMap<String, Vec<Case>> {
-    let cases = of(family).into_iter().map(|(mnemonic, forms)| (mnemonic, forms.iter().flat_map(Case::all).collect()));
+    // The driver that the recordings were made with loads no later PTX.
+    let is_loadable = |form: &&Form| form.version <= Version::new(9, 0);
+    let cases = of(family)
+        .into_iter()
+        .map(|(mnemonic, forms)| (mnemonic, forms.iter().filter(is_loadable).flat_map(Case::all).collect()));
     cases.filter(|(_, cases): &(_, Vec<Case>)| !cases.is_empty()).collect()
 }
 

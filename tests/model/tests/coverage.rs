@@ -5,8 +5,20 @@ use ptx_model::Block;
 use ptx_model_tests::forms;
 
 /// The families that have no model. Any other, such as a new one, must.
-const ASYNCHRONOUS_OR_MATRIX: [&str; 10] =
-    ["multimem", "async_copy", "tensor_copy", "mbarrier", "texture", "surface", "wmma", "mma", "wgmma", "tcgen05"];
+const ASYNCHRONOUS_OR_MATRIX: [&str; 12] = [
+    "sparse",
+    "fabric",
+    "multimem",
+    "async_copy",
+    "tensor_copy",
+    "mbarrier",
+    "texture",
+    "surface",
+    "wmma",
+    "mma",
+    "wgmma",
+    "tcgen05",
+];
 
 /// What docs/testing.md lists as having no model in the other families.
 const EXCEPTIONS: [&str; 9] = [

@@ -27,6 +27,7 @@ KERNEL reduction(const float4* in, float* out) {
     out[2 + blockIdx.x] = sum;
     __threadfence();
     if (atomicInc((unsigned*)out + 1, ~0u) != gridDim.x - 1) return;
+    __threadfence();
     for (int block = 0; block < gridDim.x; block++) out[0] += ((volatile float*)out)[2 + block];
 }
 

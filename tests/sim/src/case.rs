@@ -96,6 +96,7 @@ pub fn digest(bytes: &[u8]) -> String {
 #[allow(missing_docs)]
 pub struct Simulator {
     pub device: Device,
+    pub skips_checks: bool,
     pub seed: Option<u64>,
     pub host_threads: Option<std::num::NonZero<usize>>,
 }
@@ -121,6 +122,7 @@ impl Machine for Simulator {
             bytes[parameter.offset..][..parameter.size].copy_from_slice(&word.to_le_bytes()[..parameter.size]);
         }
         Ok(kernel.launch(&Launch {
+            checks: !self.skips_checks,
             seed: self.seed,
             host_threads: self.host_threads,
             ..Launch::new(case.geometry, &bytes)

@@ -13,8 +13,13 @@ pub enum Function {
     Rcp,
     Sqrt,
     Rsqrt,
-    Sin,
-    Cos,
+    /// With `.2pi`, the angle is in whole turns.
+    Sin {
+        in_turns: bool,
+    },
+    Cos {
+        in_turns: bool,
+    },
     Lg2,
     Ex2,
     Tanh,
@@ -41,8 +46,8 @@ impl Approximate {
             Function::Rcp => 1.0 / a,
             Function::Sqrt => a.sqrt(),
             Function::Rsqrt => 1.0 / a.sqrt(),
-            Function::Sin => reduced(a).sin(),
-            Function::Cos => reduced(a).cos(),
+            Function::Sin { in_turns } => ((if in_turns { a } else { turns(a) }) % 1.0 * TAU).sin(),
+            Function::Cos { in_turns } => ((if in_turns { a } else { turns(a) }) % 1.0 * TAU).cos(),
             Function::Lg2 => a.log2(),
             Function::Ex2 => a.exp2(),
             Function::Tanh => a.tanh(),
@@ -51,12 +56,10 @@ impl Approximate {
     }
 }
 
-/// The angle that the hardware works on. It counts in turns, which it gets by one `.f32` product, rounded toward zero.
-/// So the error grows with the angle.
-fn reduced(angle: f64) -> f64 {
+/// An angle in turns, as the hardware gets it: by one `.f32` product, rounded toward zero. So the error grows with it.
+fn turns(angle: f64) -> f64 {
     const DROPPED: u64 = (1 << (f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS)) - 1;
-    let turns = f64::from_bits((angle * f64::from((1.0 / TAU) as f32)).to_bits() & !DROPPED);
-    turns % 1.0 * TAU
+    f64::from_bits((angle * f64::from((1.0 / TAU) as f32)).to_bits() & !DROPPED)
 }
 
 impl Pure for Approximate {

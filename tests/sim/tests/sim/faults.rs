@@ -73,8 +73,8 @@ fn a_fault_names_its_line_of_source_and_those_that_lead_there() {
 #[test]
 fn only_with_checks_must_an_aligned_barrier_be_one_instruction() {
     let split = snippet("setp.lt.u32 p, t, 5; @p bra OTHER; bar.sync 0; ret; OTHER: bar.sync 0;");
-    assert_eq!(split.fault().kind, FaultKind::Deadlock);
-    Snippet { checks: false, ..split }.run();
+    assert_eq!(Snippet { checks: true, ..split }.fault().kind, FaultKind::Deadlock);
+    split.run();
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod faults;
 mod machine;
 mod programs;
+mod races;
 mod reader;
 mod recorded;
 mod support;

@@ -17,9 +17,9 @@ pub struct Snippet<'a> {
     pub seed: Option<u64>,
 }
 
-/// `body`, in two blocks of 64 threads.
+/// `body`, in two blocks of 64 threads, with no checks.
 pub fn snippet(body: &str) -> Snippet<'_> {
-    Snippet { items: "", body, geometry: Geometry::new([2, 1, 1], [64, 1, 1]), checks: true, seed: None }
+    Snippet { items: "", body, geometry: Geometry::new([2, 1, 1], [64, 1, 1]), checks: false, seed: None }
 }
 
 impl Snippet<'_> {

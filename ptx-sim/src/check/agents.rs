@@ -1,0 +1,128 @@
+//! Those that access memory: warps, and the engines that work for them.
+
+use std::collections::VecDeque;
+
+use ptx_model::decode::Scope;
+use ptx_model::ops::lanes;
+
+use super::clock::Stamp;
+use super::knowledge::Knowledge;
+
+/// What an agent is, which decides how one waits for it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    Warp,
+    /// A warp's `cp.async`s.
+    Copies,
+    /// The reads of a warp's bulk groups, and their writes.
+    BulkReads,
+    BulkWrites,
+    /// The copies that count on one mbarrier.
+    Counted,
+    /// A warpgroup's `wgmma`s.
+    Products,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Agent {
+    pub role: Role,
+    pub cluster: u64,
+    /// In the cluster. Where several warps share an agent, it is the one that has last given it work.
+    pub warp: usize,
+}
+
+/// All that there have been in a launch. Number 0 is no agent.
+pub(super) struct Agents {
+    pub all: Vec<Agent>,
+    pub warps_per_block: usize,
+}
+
+impl Agents {
+    pub fn new(warps_per_block: usize) -> Self {
+        Self { all: vec![Agent { role: Role::Warp, cluster: 0, warp: 0 }], warps_per_block }
+    }
+
+    pub fn add(&mut self, role: Role, cluster: u64, warp: usize) -> u32 {
+        self.all.push(Agent { role, cluster, warp });
+        self.all.len() as u32 - 1
+    }
+
+    /// The narrowest scope that has both.
+    pub fn scope_between(&self, first: u32, second: u32) -> Scope {
+        match [first, second].map(|agent| self.all[agent as usize]) {
+            [a, b] if a.cluster != b.cluster => Scope::Gpu,
+            [a, b] if a.warp / self.warps_per_block != b.warp / self.warps_per_block => Scope::Cluster,
+            _ => Scope::Block,
+        }
+    }
+}
+
+/// What a thread's fences and strong reads leave for later, for the block, the cluster and the GPU.
+#[derive(Default)]
+pub(super) struct Fences {
+    /// What its latest release fence of that scope, or a wider one, has released.
+    pub released: [Knowledge; 3],
+    /// What its strong reads have found, which an acquire fence of that scope takes.
+    pub found: [Knowledge; 3],
+}
+
+/// One thread's groups of copies of one kind. A copy's time is 1 more than the number of boundaries before it.
+#[derive(Default)]
+pub(super) struct Groups {
+    pub boundaries: u32,
+    /// The time of each group that has been committed, and may not have been waited for.
+    pub committed: VecDeque<u32>,
+}
+
+/// The threads of one warp.
+#[derive(Default)]
+pub(super) struct Threads {
+    pub agent: u32,
+    time: u32,
+    pub knowledge: [Knowledge; 32],
+    /// Whether all lanes have met since the last access, and since any of them last learnt anything.
+    pub is_in_step: bool,
+    /// These are made when they are first needed.
+    pub fences: Option<Box<[Fences; 32]>>,
+    pub groups: Option<Box<[[Groups; 2]; 32]>>,
+    pub engines: Option<[u32; 3]>,
+    /// How many `wgmma`s it has issued.
+    pub products: usize,
+    /// The last change of a lane's knowledge: what it was, what it learnt, and the result.
+    last_lesson: [Knowledge; 3],
+}
+
+impl Threads {
+    pub fn new(agent: u32) -> Self {
+        Self { agent, time: 1, ..Self::default() }
+    }
+
+    /// That of what the lanes do now.
+    pub fn stamp(&self, lanes: u32) -> Stamp {
+        Stamp { agent: self.agent, lanes, time: self.time }
+    }
+
+    /// All that the lanes of `mask` have done and know. What they do next is not part of it.
+    pub fn release(&mut self, mask: u32) -> Knowledge {
+        let (mut all, mut last) = (Knowledge::of(self.stamp(mask)), 0);
+        for known in lanes(mask).map(|lane| &self.knowledge[lane]) {
+            if std::mem::replace(&mut last, known.identity()) != known.identity() {
+                all.learn(known);
+            }
+        }
+        self.time = self.time.saturating_add(1);
+        all
+    }
+
+    pub fn acquire(&mut self, mask: u32, news: &Knowledge) {
+        self.is_in_step &= mask == u32::MAX;
+        for lane in lanes(mask) {
+            let (own, [before, learnt, after]) = (&mut self.knowledge[lane], &mut self.last_lesson);
+            if (own.identity(), news.identity()) != (before.identity(), learnt.identity()) {
+                (*before, *learnt, *after) = (own.clone(), news.clone(), own.clone());
+                after.learn(news);
+            }
+            own.clone_from(after);
+        }
+    }
+}
