@@ -8,7 +8,7 @@
 //! ```
 
 use crate::number::{Number, cast, implement, ternary};
-use crate::plain::ptx;
+use crate::ptx;
 
 /// An integer of 32 or 64 bits.
 pub trait Word: Number {}

@@ -6,9 +6,9 @@
 //! start on empty buffers.
 
 use crate::SharedPtr;
-#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
 use crate::cluster::ClusterPtr;
-use crate::plain::ptx;
+use crate::ptx;
 
 /// The eight bytes of a barrier. Declare them with `shared!(Mbarrier)` or `shared!([Mbarrier; N])`.
 #[derive(Debug)]
@@ -19,8 +19,11 @@ pub struct Mbarrier(u64);
 ///
 /// # Safety
 ///
-/// `barrier` is valid and not in use. Other threads synchronise with this one before they use it, and a bulk copy
-/// uses it only after this thread has called `tma::fence_shared` or `fence_init`.
+/// - `barrier` is aligned to 8 bytes and in this block's shared memory, and `arrivals` is in that range.
+/// - It is not initialised already: a second `init` needs an [`invalidate`] before it. Until that, nothing but the
+///   barrier's own instructions touches its bytes.
+/// - Other threads synchronise with this one before they use it, and a bulk copy uses it only after this thread has called
+///   `tma::fence_shared` or `fence_init`.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
 pub unsafe fn init(barrier: SharedPtr<Mbarrier>, arrivals: u32) {
@@ -30,7 +33,7 @@ pub unsafe fn init(barrier: SharedPtr<Mbarrier>, arrivals: u32) {
 }
 
 /// Publishes this thread's [`init`]s to the cluster, ahead of a cluster barrier: `fence.mbarrier_init`.
-#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
 #[inline(always)]
 pub fn fence_init() {
     ptx! { fence.mbarrier_init.release.cluster; }
@@ -67,7 +70,7 @@ pub unsafe fn arrive(barrier: SharedPtr<Mbarrier>) {
 /// # Safety
 ///
 /// `barrier` is initialised, and fewer than 2²⁰ bytes are outstanding.
-#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
 pub unsafe fn expect_tx(barrier: SharedPtr<Mbarrier>, bytes: u32) {
@@ -81,7 +84,7 @@ pub unsafe fn expect_tx(barrier: SharedPtr<Mbarrier>, bytes: u32) {
 /// # Safety
 ///
 /// As for those two.
-#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
 pub unsafe fn arrive_expect_tx(barrier: SharedPtr<Mbarrier>, bytes: u32) {
@@ -98,7 +101,7 @@ pub unsafe fn arrive_expect_tx(barrier: SharedPtr<Mbarrier>, bytes: u32) {
 /// # Safety
 ///
 /// As for [`arrive`], and the barrier's block has not exited.
-#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
 pub unsafe fn arrive_remote(barrier: ClusterPtr<Mbarrier>) {
@@ -112,7 +115,7 @@ pub unsafe fn arrive_remote(barrier: ClusterPtr<Mbarrier>) {
 /// # Safety
 ///
 /// As for [`arrive_remote`].
-#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
 pub unsafe fn arrive_remote_release(barrier: ClusterPtr<Mbarrier>) {
@@ -163,7 +166,7 @@ pub unsafe fn wait(barrier: SharedPtr<Mbarrier>, parity: u32) {
 /// # Safety
 ///
 /// As for [`test`](test()).
-#[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+#[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
 #[inline(always)]
 #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
 pub unsafe fn wait_cluster(barrier: SharedPtr<Mbarrier>, parity: u32) {

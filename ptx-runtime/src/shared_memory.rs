@@ -4,7 +4,7 @@ use core::fmt;
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
-use crate::plain::ptx;
+use crate::ptx;
 
 /// A pointer into shared memory: a 32-bit address in the `.shared` state space.
 ///

@@ -94,8 +94,10 @@ impl Kernels {
         threads: usize,
         thread: impl Fn(u32, &[u32; WORDS]) -> u32,
     ) -> Result<[Row; 2]> {
-        let native =
-            || Vec::from_iter((0..threads as u32).map(|index| thread(index, black_box(&self.words)).to_le_bytes()));
+        let native = || {
+            let words = black_box(&*self.words);
+            Vec::from_iter((0..threads as u32).map(|index| thread(index, words).to_le_bytes()))
+        };
         ensure!(
             self.simulate(name, threads, false)?.1 == native().as_flattened(),
             "`{name}` gives other results than natively"

@@ -201,7 +201,7 @@ impl<'a> Draft<'a> {
                 continue;
             }
             let keeps = operand.role() == Role::Out && usage.is_read && !is_tied;
-            let needs = format!("{}{}", slot.accepted, if keeps { ", with a value beforehand" } else { "" });
+            let needs = format!("{}{}", slot.accepted(), if keeps { ", with a value beforehand" } else { "" });
             match groups.iter_mut().find(|group| group.0 == needs) {
                 _ if !seen.insert((needs.clone(), text.clone())) => {}
                 Some((_, members)) => members.push(text),

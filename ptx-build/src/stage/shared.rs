@@ -19,6 +19,10 @@ pub(super) fn describe_markers(module: &Module) {
         }
         function.add_attribute(Position::Whole, Attribute::number("memory", 0));
     }
+    // A slice's iterator only becomes a plain loop if its pointer is known not to be null.
+    module
+        .symbol(marker::SHARED_TO_GENERIC)
+        .inspect(|it| it.add_attribute(Position::Result, Attribute::flag("nonnull")));
 }
 
 /// Puts addresses in the place of the markers, whose arguments are constants once their callers are optimised.

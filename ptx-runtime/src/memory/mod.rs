@@ -4,11 +4,14 @@ mod access;
 mod atomic;
 mod cache;
 
-pub use access::{Load, Plain, Store, load, store};
+pub use access::{Load, Store, load, store};
 pub use atomic::*;
+/// What [`load`] and [`store`] move: any type with no padding, of which every bit pattern is a value.
+#[doc(no_inline)]
+pub use bytemuck::Pod as Plain;
 pub use cache::*;
 
-use crate::plain::ptx;
+use crate::ptx;
 
 /// The threads that an atomic or a fence synchronises with. A narrower scope is cheaper.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,7 +20,7 @@ pub enum Scope {
     /// Those of this block: `.cta`.
     Block,
     /// Those of this cluster: `.cluster`. Atomics use `.gpu` for it, which is the same machine code.
-    #[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+    #[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
     Cluster,
     /// Those of this GPU: `.gpu`.
     Device,
@@ -30,7 +33,7 @@ pub enum Scope {
 pub fn fence(scope: Scope) {
     match scope {
         Scope::Block => ptx! { fence.acq_rel.cta; },
-        #[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+        #[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
         Scope::Cluster => ptx! { fence.acq_rel.cluster; },
         Scope::Device => ptx! { fence.acq_rel.gpu; },
         Scope::System => ptx! { fence.acq_rel.sys; },
@@ -42,7 +45,7 @@ pub fn fence(scope: Scope) {
 pub fn fence_seq_cst(scope: Scope) {
     match scope {
         Scope::Block => ptx! { fence.sc.cta; },
-        #[cfg(any(ptx_sm = "90", not(ptx_sm = "75")))]
+        #[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
         Scope::Cluster => ptx! { fence.sc.cluster; },
         Scope::Device => ptx! { fence.sc.gpu; },
         Scope::System => ptx! { fence.sc.sys; },
@@ -71,12 +74,4 @@ is_in! {
     is_in_local_memory local
     /// Whether a pointer is to constant memory: `isspacep.const`.
     is_in_const_memory const
-}
-
-/// The bits of a number as another of the same size. It compiles for any sizes, so that callers can `match` on them.
-#[inline(always)]
-fn cast<From: Plain, To: Plain>(value: From) -> To {
-    assert!(size_of::<From>() == size_of::<To>());
-    // SAFETY: `Plain` types have no padding, and every bit pattern is a value.
-    unsafe { core::mem::transmute_copy(&value) }
 }

@@ -2,11 +2,14 @@
 
 #![allow(missing_docs)]
 
+#[cfg(not(target_arch = "nvptx64"))]
+mod addressed;
 mod constant;
 #[cfg_attr(target_arch = "nvptx64", path = "gpu.rs")]
 #[cfg_attr(not(target_arch = "nvptx64"), path = "cpu.rs")]
 mod machine;
 mod operand;
+mod places;
 mod port;
 mod slots;
 
@@ -14,9 +17,12 @@ use core::hash::{Hash, Hasher};
 pub use core::panic;
 pub use core::primitive::{i128, u16, u32, u64, u128, usize};
 
+#[cfg(not(target_arch = "nvptx64"))]
+pub use addressed::*;
 pub use constant::*;
 pub use machine::*;
 pub use operand::*;
+pub use places::*;
 pub use port::*;
 pub use ptx_macro::kernels;
 pub use slots::*;
@@ -49,14 +55,6 @@ macro_rules! __unsafe_instruction {
         unsafe fn $name() {}
     };
 }
-
-/// Makes rustc ask for `unsafe`.
-///
-/// # Safety
-///
-/// The block that calls it must be safe to run.
-#[inline(always)]
-pub unsafe fn unsafe_instruction() {}
 
 /// The number of a `shared!`, given the type of a closure that is written there. That type differs for each place, for
 /// each version of a crate, and for each instance of a generic function.

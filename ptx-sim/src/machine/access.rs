@@ -134,6 +134,22 @@ pub(super) fn load(context: &mut Context, active: &mut Active, access: &Access, 
                 watch(context, active, (&addresses, region, mask), access, Manner::Load, None)?;
             }
             context.activity.polled_global |= access.ordering != Ordering::Weak && region.space == Space::Global;
+            let first = mask.trailing_zeros() as usize % 32;
+            let is_uniform = mask & !mask_where(&addresses, |address| address == addresses[first]) == 0;
+            if is_uniform && region.space != Space::Local {
+                let put = |index: usize, word| active.registers.write(instruction.outputs[index], &[word; 32], mask);
+                // SAFETY: the region holds the access.
+                unsafe { host::load(region.pointer(addresses[first], first), access, put) };
+                return Ok(());
+            }
+            if let (u32::MAX, Ordering::Weak, 4, false, &[target]) =
+                (mask, access.ordering, access.size, access.signed, &*instruction.outputs)
+            {
+                // SAFETY: the region holds each lane's access.
+                let words = std::array::from_fn(|lane| unsafe { host::read(region.pointer(addresses[lane], lane), 4) });
+                active.registers.write(target, &words, mask);
+                return Ok(());
+            }
             for_common!(access, {
                 for lane in lanes(mask) {
                     let put = |index: usize, word| active.registers.write_lane(instruction.outputs[index], lane, word);

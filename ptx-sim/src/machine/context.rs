@@ -1,7 +1,7 @@
 //! What an instruction can reach.
 
 use ptx_model::decode::Space;
-use ptx_model::geometry::{ThreadId, position};
+use ptx_model::geometry::{ThreadId, position, volume};
 use ptx_model::ops::{Arrivals, Lanes};
 
 use super::warp::{Group, Warp, WarpId};
@@ -23,9 +23,30 @@ pub(super) struct Plan<'a> {
     pub parameters: Vec<u128>,
     pub blocks_per_cluster: usize,
     pub warps_per_block: usize,
+    /// `%tid` of each of a block's warps, by axis.
+    pub thread_indices: Vec<[Lanes; 3]>,
 }
 
 impl<'a> Plan<'a> {
+    pub fn new(program: &'a Program, linked: &'a Linked, launch: &'a Launch<'a>) -> Self {
+        let (geometry, warps_per_block) = (&launch.geometry, launch.geometry.threads().div_ceil(32));
+        let word = |bytes: &[u8]| bytes.iter().rfold(0, |word, &byte| word << 8 | u128::from(byte));
+        let indices = |warp: usize| {
+            [0, 1, 2].map(|axis| {
+                std::array::from_fn(|lane| position((32 * warp + lane) as u64, geometry.block)[axis].into())
+            })
+        };
+        Self {
+            program,
+            linked,
+            launch,
+            parameters: launch.parameters.chunks(16).map(word).collect(),
+            blocks_per_cluster: volume(geometry.cluster_size()) as usize,
+            warps_per_block,
+            thread_indices: (0..warps_per_block).map(indices).collect(),
+        }
+    }
+
     /// The `%ctaid` of the block that has this rank in a cluster.
     pub fn block_index(&self, cluster: u64, rank: usize) -> [u32; 3] {
         let (grid, size) = (self.launch.geometry.grid, self.launch.geometry.cluster_size());

@@ -55,18 +55,8 @@ pub(crate) fn run(
     launch: &Launch,
     watcher: Option<&mut (dyn Watcher + 'static)>,
 ) -> Result<(), Fault> {
-    let geometry = &launch.geometry;
-    let word = |bytes: &[u8]| bytes.iter().rfold(0, |word, &byte| word << 8 | u128::from(byte));
-    let (parameters, blocks_per_cluster) =
-        (launch.parameters.chunks(16).map(word).collect(), volume(geometry.cluster_size()) as usize);
-    let plan = Plan {
-        program,
-        linked,
-        launch,
-        parameters,
-        blocks_per_cluster,
-        warps_per_block: geometry.threads().div_ceil(32),
-    };
+    let (geometry, plan) = (&launch.geometry, Plan::new(program, linked, launch));
+    let blocks_per_cluster = plan.blocks_per_cluster;
     let clusters = volume(geometry.grid) / blocks_per_cluster as u64;
     let blocks = blocks_per_multiprocessor(geometry.threads(), linked.shared.static_bytes + geometry.dynamic_shared);
     let room = MULTIPROCESSORS * blocks.max(1) / blocks_per_cluster;

@@ -3,7 +3,7 @@
 use std::sync::atomic::{self, fence};
 
 use ptx_model::decode::{Operation, Ordering, Scope};
-use ptx_model::ops::{Lanes, Special, lanes};
+use ptx_model::ops::{Lanes, Special, SpecialVector, lanes};
 
 use super::context::{Active, Context};
 use super::warp::{Group, Wait, Warp};
@@ -231,7 +231,11 @@ fn read_special(context: &mut Context, active: &Active, special: Special) -> Lan
     let (geometry, block) = (&context.plan.launch.geometry, context.common.blocks[active.warp.block].index);
     let mut read =
         |lane: usize| special.read(geometry, block, 32 * active.warp.in_block + lane, &mut context.common.clock);
-    if special.varies_by_lane() { std::array::from_fn(read) } else { [read(0); 32] }
+    match special {
+        Special::Component(SpecialVector::Tid, axis) => context.plan.thread_indices[active.warp.in_block][axis],
+        _ if special.varies_by_lane() => std::array::from_fn(read),
+        _ => [read(0); 32],
+    }
 }
 
 /// `alloca`, which gives the address of the new room, or with no result `stackrestore`. A group's lanes have stacks

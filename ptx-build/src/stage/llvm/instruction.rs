@@ -100,6 +100,10 @@ pub enum AtomicOperation {
 }
 
 impl Block {
+    pub fn first(self) -> Value {
+        llvm!(LLVMGetFirstInstruction(self)).expect("a block has an end")
+    }
+
     pub fn terminator(self) -> Value {
         llvm!(LLVMGetBasicBlockTerminator(self))
     }
@@ -181,6 +185,11 @@ impl Value {
 
     pub fn arguments(self) -> Vec<Value> {
         (0..llvm!(LLVMGetNumArgOperands(self)) as usize).map(|index| self.operand(index)).collect()
+    }
+
+    /// Where the last instruction of a block may go on to. A branch gives the block for a true condition first.
+    pub fn successors(self) -> Vec<Block> {
+        (0..llvm!(LLVMGetNumSuccessors(self))).map(|index| llvm!(LLVMGetSuccessor(self, index))).collect()
     }
 
     pub fn allocated_type(self) -> Type {

@@ -3,6 +3,7 @@
 #[path = "../accuracy/mod.rs"]
 mod accuracy;
 mod math;
+mod reported;
 mod services;
 
 use std::sync::LazyLock;
@@ -109,6 +110,11 @@ fn an_indirect_call_is_not_copied_into_branches() {
     for kernel in ["barrier_through_dyn", "barrier_through_pointer"] {
         assert_eq!(MODULE.entry(kernel).matches("\tcall ").count(), 1, "{}", MODULE.entry(kernel));
     }
+}
+
+#[test]
+fn a_bounds_check_leaves_a_warp_known_to_be_together() {
+    assert_counts("checked_then_shuffled", &[("SHFL", 1), ("BRA.DIV", 0), ("BPT.TRAP", 1)]);
 }
 
 #[test]

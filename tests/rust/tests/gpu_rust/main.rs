@@ -4,6 +4,7 @@
 mod accuracy;
 mod device;
 mod math;
+mod reported;
 mod services;
 
 use std::array::from_fn;
@@ -186,6 +187,13 @@ fn a_barrier_behind_an_indirect_call_is_met_by_all() {
         gpu.run(kernel, (1, 64), &[&out.address()]);
         assert_eq!(out.read(), (0..64).map(|i| if i % 2 == 1 { 163 - i } else { 0 }).collect::<Vec<_>>(), "{kernel}");
     }
+}
+
+#[test]
+fn a_bounds_check_before_a_shuffle_passes() {
+    let (gpu, words, out) = (Gpu::new(), Buffer::new(&from_fn::<u32, 32, _>(|i| i as u32)), Buffer::<u32>::zeroed(32));
+    gpu.run("checked_then_shuffled", (1, 32), &[&words.address(), &32_usize, &out.address()]);
+    assert_eq!(out.read(), (0..32).map(|lane| lane ^ 1).collect::<Vec<_>>());
 }
 
 #[test]
