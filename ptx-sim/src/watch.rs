@@ -66,7 +66,10 @@ pub(crate) enum Event<'a> {
     /// A barrier of the warp's block opens for this mask of its warps.
     BarrierOpen(usize, u32),
     /// With the parity of the cluster's barrier.
-    ClusterRelease(bool),
+    ClusterArrive {
+        parity: bool,
+        releases: bool,
+    },
     ClusterPass(bool),
     MbarrierInit(MbarrierAt),
     MbarrierArrive(MbarrierAt),

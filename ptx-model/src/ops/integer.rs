@@ -93,7 +93,7 @@ impl Integer {
             IntegerOp::Mul(half) => half.of_product(ty, a, b),
             IntegerOp::Mad(half) => limit(result.number(half.of_product(ty, a, b)) + result.number(c)),
             IntegerOp::CarrylessMad(half) => carryless_product(a, b)[(half == Half::High) as usize] ^ c,
-            IntegerOp::Sad => ((x - y).abs() as u64).wrapping_add(c),
+            IntegerOp::Sad => (x.abs_diff(y) as u64).wrapping_add(c),
             IntegerOp::Div | IntegerOp::Rem if y == 0 => u64::MAX,
             IntegerOp::Div if ty.signed => (x as i64).wrapping_div(y as i64) as u64,
             IntegerOp::Rem if ty.signed => (x as i64).wrapping_rem(y as i64) as u64,

@@ -72,6 +72,8 @@ pub(super) struct Groups {
     pub boundaries: u32,
     /// The time of each group that has been committed, and may not have been waited for.
     pub committed: VecDeque<u32>,
+    /// The time and the step of the latest bulk copy, until it is known to have read its source.
+    pub unread: Option<(u32, usize)>,
 }
 
 /// The threads of one warp.

@@ -13,7 +13,7 @@ use super::knowledge::{Knowledge, Phased};
 use super::race::{Access, Judge};
 use super::shadow::{Cell, Record, Shadow};
 use crate::engines::QueueKind;
-use crate::error::Outcome;
+use crate::error::{Cause, FaultKind, Outcome, Witness};
 use crate::watch::{Actor, Event, Manner, MbarrierAt, Touch, Tracking, Watcher};
 
 /// The state of one kind of memory.
@@ -35,6 +35,14 @@ struct Block {
     ended: Knowledge,
 }
 
+#[derive(Default)]
+struct Mbarrier {
+    phased: Phased,
+    /// The agent of the copies that count on it.
+    copies: u32,
+    init: Record,
+}
+
 /// A warpgroup's products.
 struct Products {
     agent: u32,
@@ -48,12 +56,31 @@ struct Cluster {
     warps: Vec<Threads>,
     blocks: Vec<Block>,
     barrier: Phased,
-    /// Each with the agent of the copies that count on it.
-    mbarriers: FxHashMap<usize, (Phased, u32)>,
+    mbarriers: FxHashMap<usize, Mbarrier>,
     /// By the warpgroup's first warp.
     products: FxHashMap<usize, Products>,
     addresses: Range<usize>,
     shared: Memory,
+}
+
+impl Cluster {
+    /// Checks that no engine still reads the shared memory of the cluster with this rank, which has ended.
+    fn check_idle(&self, cluster: u64) -> Outcome {
+        let product =
+            self.products.iter().find_map(|(&warp, products)| Some((warp, 0, products.issued.values().next()?.0)));
+        let product = product.map(|found| (found, "a `wgmma`", "wait for it with `wgmma.wait_group`"));
+        let copy = self.warps.iter().enumerate().find_map(|(warp, threads)| {
+            let mut lanes = threads.groups.as_ref()?.iter().enumerate();
+            lanes.find_map(|(lane, groups)| Some((warp, lane, groups[QueueKind::Bulk as usize].unread?.1)))
+        });
+        let copy =
+            copy.map(|found| (found, "a copy", "commit it, and wait for it with `cp.async.bulk.wait_group.read`"));
+        let Some(((warp, lane, step), what, help)) = product.or(copy) else { return Ok(()) };
+        let (message, note) =
+            (format!("the block ends while {what} may still read its shared memory"), "starts it".into());
+        let witnesses = vec![Witness { cluster, warp, lane, step, note }];
+        Err(Box::new(Cause { kind: FaultKind::Race, message, lane: None, witnesses, help: Some(help) }))
+    }
 }
 
 pub(crate) struct Checker {
@@ -80,7 +107,9 @@ impl Watcher for Checker {
                 let blocks = (0..*blocks_per_cluster).map(|_| Block::default()).collect();
                 clusters.insert(actor.cluster, Box::new(Cluster { warps, blocks, addresses, ..Cluster::default() }));
             }
-            Event::End => _ = clusters.remove(&actor.cluster),
+            Event::End => {
+                return clusters.remove(&actor.cluster).map_or(Ok(()), |cluster| cluster.check_idle(actor.cluster));
+            }
             event => {
                 let cluster = clusters.get_mut(&actor.cluster).expect("the cluster has started");
                 return Scene { block: actor.warp / agents.warps_per_block, actor, agents, cluster, global }.see(event);
@@ -152,18 +181,29 @@ impl Scene<'_> {
                 all.learn(&block.ended);
                 lanes(waiting).for_each(|warp| warps[first_warp + warp].acquire(u32::MAX, &all));
             }
-            Event::ClusterRelease(parity) => barrier.at(parity).released.learn(&threads.release(mask)),
+            Event::ClusterArrive { parity, releases: true } => {
+                barrier.at(parity).released.learn(&threads.release(mask))
+            }
+            Event::ClusterArrive { parity, .. } => {
+                for fences in threads.fences.iter().flat_map(|fences| lanes(mask).map(|lane| &fences[lane])) {
+                    barrier.at(parity).released.learn(&fences.released[Scope::Cluster as usize]);
+                }
+            }
             Event::ClusterPass(parity) => {
                 threads.acquire(mask, &barrier.at(parity).ended);
                 blocks.iter().for_each(|block| threads.acquire(mask, &block.ended));
             }
-            Event::MbarrierInit(at) => _ = mbarriers.remove(&at.address),
+            Event::MbarrierInit(at) => {
+                let init = Record { stamp: threads.stamp(mask), step: self.actor.step as u32, ..Record::default() };
+                let copies = self.agents.add(Role::Counted, self.actor.cluster, warp);
+                mbarriers.insert(at.address, Mbarrier { phased: Phased::default(), copies, init });
+            }
             Event::MbarrierArrive(at) => {
                 let all = threads.release(mask);
-                self.mbarrier(at).0.released.learn(&all);
+                self.mbarrier(at)?.0.released.learn(&all);
             }
             Event::MbarrierPass(at) => {
-                let all = self.mbarrier(at).0.ended.clone();
+                let all = self.mbarrier(at)?.0.ended.clone();
                 self.cluster.warps[warp].acquire(mask, &all);
             }
             Event::ArriveAfterCopies(at) => {
@@ -171,7 +211,8 @@ impl Scene<'_> {
                 groups.boundaries += 1;
                 let copies = Knowledge::of(Stamp { agent, lanes: mask, time: groups.boundaries });
                 let all = self.cluster.warps[warp].release(mask);
-                [copies, all].iter().for_each(|news| self.mbarrier(at).0.released.learn(news));
+                let (phased, _) = self.mbarrier(at)?;
+                [copies, all].iter().for_each(|news| phased.released.learn(news));
             }
             Event::Commit(kind) => {
                 let groups = self.groups(kind);
@@ -245,10 +286,18 @@ impl Scene<'_> {
         threads.fences = Some(fences);
     }
 
-    fn mbarrier(&mut self, MbarrierAt { address, parity }: MbarrierAt) -> (&mut Phased, u32) {
-        let new = || (Phased::default(), self.agents.add(Role::Counted, self.actor.cluster, self.actor.warp));
-        let (phased, agent) = self.cluster.mbarriers.entry(address).or_insert_with(new);
-        (phased.at(parity), *agent)
+    /// An mbarrier that the one acting lane uses, and the agent of its copies. The use must follow its `mbarrier.init`.
+    fn mbarrier(&mut self, MbarrierAt { address, parity }: MbarrierAt) -> Outcome<(&mut Phased, u32)> {
+        let (Actor { warp, lanes, step, .. }, Cluster { warps, mbarriers, .. }) = (self.actor, &mut *self.cluster);
+        let (Mbarrier { phased, copies, init }, own) =
+            (mbarriers.entry(address).or_default(), warps[warp].stamp(lanes));
+        let (record, knowledge) = (
+            Record { stamp: own, step: step as u32, ..Record::default() },
+            &warps[warp].knowledge[lanes.trailing_zeros() as usize],
+        );
+        let access = Access { record, knowledge, own, in_shared: true, is_same: &|| false };
+        Judge::new(self.agents, Manner::Load, false).read(&mut Cell { write: *init, ..Cell::default() }, &access)?;
+        Ok((phased.at(parity), *copies))
     }
 
     /// The agents of the warp's `cp.async`s, of its bulk groups' reads, and of their writes.
@@ -268,9 +317,13 @@ impl Scene<'_> {
         let Actor { warp, lanes, step, .. } = self.actor;
         let (agents, time) = match tracking {
             Tracking::Group(QueueKind::Plain) => ([self.engines()[0]; 2], self.groups(QueueKind::Plain).boundaries + 1),
-            Tracking::Group(kind) => ([self.engines()[1], self.engines()[2]], self.groups(kind).boundaries + 1),
+            Tracking::Group(kind) => {
+                let ([_, reads, writes], groups) = (self.engines(), self.groups(kind));
+                groups.unread = Some((groups.boundaries + 1, step));
+                ([reads, writes], groups.boundaries + 1)
+            }
             Tracking::Mbarrier(at) => {
-                let (phased, agent) = self.mbarrier(at);
+                let (phased, agent) = self.mbarrier(at)?;
                 let time = phased.phases + 1;
                 phased.released.learn(&Knowledge::of(Stamp { agent, lanes, time }));
                 self.agents.all[agent as usize].warp = warp;
@@ -298,9 +351,10 @@ impl Scene<'_> {
     }
 
     fn wait_for_copies(&mut self, kind: QueueKind, pending: usize, only_reads: bool) {
-        let (engines, lanes, committed) = (self.engines(), self.actor.lanes, &mut self.groups(kind).committed);
+        let (engines, lanes, Groups { committed, unread, .. }) = (self.engines(), self.actor.lanes, self.groups(kind));
         let Some(&time) = committed.iter().nth_back(pending) else { return };
         committed.drain(..committed.len() - pending - 1);
+        unread.take_if(|(latest, _)| *latest <= time);
         let done = if kind == QueueKind::Plain { &engines[..1] } else { &engines[1..3 - usize::from(only_reads)] };
         done.iter().for_each(|&agent| {
             self.cluster.warps[self.actor.warp].acquire(lanes, &Knowledge::of(Stamp { agent, lanes, time }))

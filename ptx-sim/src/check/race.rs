@@ -68,8 +68,9 @@ impl<'a> Judge<'a> {
         earlier.scope.min(later.scope) >= Some(self.agents.scope_between(earlier.stamp.agent, later.stamp.agent))
     }
 
+    /// Checks a read of one cell, and records it.
     #[inline]
-    fn read(&mut self, cell: &mut Cell, access: &Access) -> Outcome {
+    pub fn read(&mut self, cell: &mut Cell, access: &Access) -> Outcome {
         let (write, read) = (&mut cell.write, &access.record);
         if write.stamp.lanes != 0 && !write.is_public {
             let unordered = self.unordered(write.stamp, access);

@@ -280,7 +280,7 @@ impl TensorMap {
                 "each stride must be aligned, and below 2^40",
             ),
             (has_good_box, "a size of its box is out of range"),
-            (!is_plain || inner % 16 == 0, "a row of its box must be a multiple of 16 bytes"),
+            (!is_plain || inner.is_multiple_of(16), "a row of its box must be a multiple of 16 bytes"),
             (
                 self.element_strides.iter().all(|stride| (1..=8).contains(stride)),
                 "each element stride must be from 1 to 8",

@@ -163,8 +163,10 @@ impl Cluster {
                 (total.progressed | progressed, total.polled_global | polled_global);
             if warps.iter().all(|warp| warp.running == 0) {
                 context.common.copies.complete_all();
-                _ = context.tell(0, 0, 0, Event::End);
-                return Ok(Status::Ended);
+                let ended = context.tell(0, 0, 0, Event::End);
+                return ended
+                    .map(|()| Status::Ended)
+                    .map_err(|cause| context.blame(WarpId::default(), &Group::default(), *cause));
             }
             let is_stuck = !progressed && (!ran || repetition.is_found(|| fingerprint(warps, context.common)));
             // A wait that looks at nothing but memory may be for a copy, and may count its rounds.

@@ -164,9 +164,7 @@ fn run_in_place(context: &mut Context, active: &mut Active, group: &mut Group, a
             return run_common(context, active, group, &operation, instruction);
         }
         Action::Asynchronous(Asynchronous::ClusterArrive { releases }, _) => {
-            if releases {
-                active.tell(context, mask, Event::ClusterRelease(context.common.barrier.parity))?;
-            }
+            active.tell(context, mask, Event::ClusterArrive { parity: context.common.barrier.parity, releases })?;
             return context.common.barrier.arrive(id.in_cluster, mask).map(|()| true);
         }
         Action::Asynchronous(ref operation, ref instruction) if !operation.is_joint() => {

@@ -60,7 +60,8 @@ impl MbarrierRef {
     pub fn init(self, count: u32) -> Outcome {
         match i64::from(count) {
             count @ 1..=MOST => {
-                Ok(self.store(MbarrierState { phase: false, expected: count, pending: count, bytes: 0 }.bits()))
+                self.store(MbarrierState { phase: false, expected: count, pending: count, bytes: 0 }.bits());
+                Ok(())
             }
             _ => fault(FaultKind::Operands, format!("an mbarrier counts from 1 to {MOST} arrivals, not {count}")),
         }

@@ -188,12 +188,30 @@ fn with_a_wgmma_that_still_reads() {
 #[test]
 fn our_gemm_does_not_pass_without_one_of_its_kinds_of_wait() {
     let ptx = gemm::build();
-    for instruction in
-        ["fence.proxy.async", "cp.async.bulk.wait_group", "wgmma.wait_group", "bar.warp.sync", "barrier.cluster.wait"]
-    {
+    for instruction in [
+        "fence.proxy.async",
+        "cp.async.bulk.wait_group",
+        "wgmma.wait_group",
+        "barrier.cluster.wait",
+        "fence.mbarrier_init",
+    ] {
         let without: Vec<&str> = ptx.lines().filter(|line| !line.contains(instruction)).collect();
         assert!(without.len() < ptx.lines().count(), "there is no `{instruction}`");
         let outcome = gemm::case(&without.join("\n"), [8, 256, 320]).run(&mut Simulator::default());
         assert!(outcome.is_err(), "it passes without `{instruction}`");
     }
+}
+
+#[test]
+fn with_an_mbarrier_that_is_not_yet_visible() {
+    let body = "setp.eq.u32 p, block, 0; @p mbarrier.init.shared.b64 [bar], 1; § barrier.cluster.arrive.relaxed; barrier.cluster.wait;
+        mapa.shared::cluster.u32 x, bar, 0; @!p mbarrier.arrive.shared::cluster.b64 _, [x]; barrier.cluster.arrive; barrier.cluster.wait;";
+    let paired = Geometry { cluster: Some([2, 1, 1]), ..sizes(2, 1) };
+    check(paired, body, "fence.mbarrier_init.release.cluster;", &[""], &["mbarrier.init", "mbarrier.arrive"]);
+}
+
+#[test]
+fn with_the_end_of_a_block() {
+    let body = "cp.async.bulk.global.shared::cta.bulk_group [out], [tile], 16; § cp.async.bulk.wait_group.read 0;";
+    check(sizes(1, 1), body, "cp.async.bulk.commit_group;", &[""], &["the block ends while a copy may still read"]);
 }
