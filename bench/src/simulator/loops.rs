@@ -33,7 +33,7 @@ pub fn dot(index: u32, words: &[u32; WORDS]) -> u32 {
         .to_bits()
 }
 
-/// Almost nothing, so that starting the threads is most of the work. Natively, it is vectorised.
+/// Almost nothing, so that starting the threads is most of the work.
 #[inline(always)]
 pub fn scale(index: u32, words: &[u32; WORDS]) -> u32 {
     (f32::from_bits(words[index as usize % WORDS]) * 3.0 + 1.0).to_bits()

@@ -48,6 +48,10 @@ impl MbarrierRef {
         Self(pointer.cast())
     }
 
+    pub fn address(self) -> usize {
+        self.0.addr()
+    }
+
     fn store(self, bits: u64) {
         // SAFETY: as `new` demands.
         unsafe { self.0.write(bits) };
@@ -56,7 +60,8 @@ impl MbarrierRef {
     pub fn init(self, count: u32) -> Outcome {
         match i64::from(count) {
             count @ 1..=MOST => {
-                Ok(self.store(MbarrierState { phase: false, expected: count, pending: count, bytes: 0 }.bits()))
+                self.store(MbarrierState { phase: false, expected: count, pending: count, bytes: 0 }.bits());
+                Ok(())
             }
             _ => fault(FaultKind::Operands, format!("an mbarrier counts from 1 to {MOST} arrivals, not {count}")),
         }
