@@ -23,9 +23,12 @@ test: setup
 	cargo test --workspace --no-fail-fast
 	$(MAKE) --no-print-directory test-simulated
 
-# The GPU tests, on the simulator. It has no machine code and no textures, and its grids never overlap.
+# The wrappers' cases that need textures, or a GPU's own clock, cache policies, placement of blocks or layout of memory.
+NOT_SIMULATED = images:: control::time_sleeps memory::make_policies special::placement special::shared_sizes memory::classify_pointers
+
+# The GPU tests, on the simulator. It has no machine code, and its grids never overlap.
 test-simulated: setup
-	SKIPPED_CASES=images:: $(CARGO_PTX) sim cargo test --workspace --features gpu --no-fail-fast \
+	SKIPPED_CASES='$(NOT_SIMULATED)' $(CARGO_PTX) sim cargo test --workspace --features gpu --no-fail-fast \
 		--test gpu --test gpu_launch --test gpu_rust --test gpu_wrappers -- --skip a_cubin_loads
 
 # Follows the quick start in a new project, from the packaged crates and from git.

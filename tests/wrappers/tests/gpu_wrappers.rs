@@ -1,4 +1,4 @@
-//! Runs the cases on a Hopper GPU. `CASES=bits` narrows them, and `SKIPPED_CASES=images` leaves some out.
+//! Runs the cases on a Hopper GPU. `CASES=bits` narrows them, and `SKIPPED_CASES="images tma"` leaves some out.
 //!
 //! A fault spoils CUDA for the whole process, and some cases fault on purpose. So the cases run in a child process, and
 //! another takes over after each fault.
@@ -22,7 +22,8 @@ const PASSED: &str = "case passed";
 const PATIENCE: Duration = Duration::from_secs(5);
 
 fn cases() -> Vec<&'static Case> {
-    let is_skipped = |case: &Case| env::var("SKIPPED_CASES").is_ok_and(|part| case.path().contains(&part));
+    let skipped = env::var("SKIPPED_CASES").unwrap_or_default();
+    let is_skipped = |case: &Case| skipped.split_whitespace().any(|part| case.path().contains(part));
     let cases: Vec<_> = harness::cases().into_iter().filter(|case| !is_skipped(case)).collect();
     assert!(!cases.is_empty(), "every case is skipped");
     cases
