@@ -1,4 +1,4 @@
-.PHONY: demo test test-packages test-oldest-rust test-editor agreement fuzz gpu-test gpu-bundle bench cycles lint setup
+.PHONY: demo test test-simulated test-packages test-oldest-rust test-editor agreement fuzz fuzz-reader gpu-test gpu-bundle bench cycles lint setup
 
 # For gpu-test and gpu-bundle: the packages to take (all by default), and where the bundle goes.
 PACKAGES ?=
@@ -10,15 +10,26 @@ ifneq ($(if $(PACKAGES),$(filter ptx-model-tests,$(PACKAGES)),all),)
 GPU_TESTS += $(patsubst %,--config profile.test.package.%.opt-level=3,ptx-model ptx-model-tests rustc_apfloat)
 endif
 HAS_GPU = $(shell nvidia-smi --list-gpus 2>/dev/null | grep -m 1 '^GPU')
+# The test profile optimises the simulator.
+CARGO_PTX = cargo run --quiet --profile test --package cargo-ptx --
 
-# Builds the examples to PTX, assembles them, and runs them on the CPU model and on the GPU if there is one.
+# Builds the examples to PTX, and runs that on the GPU if there is one, and else on the simulator.
 demo: setup
-	cargo run --quiet --package cargo-ptx -- build --package ptx-example-kernels --out target/examples.ptx
-	$(if $(HAS_GPU),scripts/with-cuda )cargo run --package ptx-examples --bin demo$(if $(HAS_GPU), --features gpu)
+	$(CARGO_PTX) build --package ptx-example-kernels --out target/examples.ptx
+	$(if $(HAS_GPU),scripts/with-cuda,$(CARGO_PTX) sim) cargo run --profile test --package ptx-examples --bin demo --features gpu
 
 # The tests that need no GPU.
 test: setup
 	cargo test --workspace --no-fail-fast
+	$(MAKE) --no-print-directory test-simulated
+
+# The wrappers' cases that need textures, or a GPU's own clock, cache policies, placement of blocks or layout of memory.
+NOT_SIMULATED = images:: control::time_sleeps memory::make_policies special::placement special::shared_sizes memory::classify_pointers
+
+# The GPU tests, on the simulator. It has no machine code, and its grids never overlap.
+test-simulated: setup
+	SKIPPED_CASES='$(NOT_SIMULATED)' $(CARGO_PTX) sim cargo test --workspace --features gpu --no-fail-fast \
+		--test gpu --test gpu_launch --test gpu_rust --test gpu_wrappers -- --skip a_cubin_loads
 
 # Follows the quick start in a new project, from the packaged crates and from git.
 test-packages: setup
@@ -46,6 +57,12 @@ fuzz:
 	RUSTC_BOOTSTRAP=1 cargo fuzz run --sanitizer none expand fuzz/corpus fuzz/seeds -- \
 		-max_total_time=$(FUZZ_SECONDS) -max_len=1024 -timeout=60
 
+# The simulator's reader, starting from the modules that its tests run.
+fuzz-reader:
+	mkdir -p fuzz/corpus-reader
+	RUSTC_BOOTSTRAP=1 cargo fuzz run --sanitizer none read fuzz/corpus-reader tests/sim/kernels -- \
+		-max_total_time=$(FUZZ_SECONDS) -max_len=16384 -timeout=60 -malloc_limit_mb=20000
+
 gpu-test: setup
 	scripts/with-cuda cargo test $(GPU_TESTS) --no-fail-fast
 
@@ -67,7 +84,7 @@ lint: setup
 	cargo fmt --all --check
 	scripts/with-cuda cargo clippy --workspace --all-targets --all-features -- -D warnings
 	for arch in sm_75 sm_90a sm_100a; do \
-		cargo run --quiet --package cargo-ptx -- clippy --package ptx-runtime --arch $$arch -- -D warnings || exit; \
+		$(CARGO_PTX) clippy --package ptx-runtime --arch $$arch -- -D warnings || exit; \
 	done
 	cargo fmt --manifest-path fuzz/Cargo.toml --check
 	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target/fuzz --no-default-features -- -D warnings

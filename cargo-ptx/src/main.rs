@@ -4,8 +4,10 @@ mod build;
 mod clippy;
 mod explain;
 mod port;
+mod run;
 mod sass;
 mod shell;
+mod sim;
 mod text;
 
 use std::process::ExitCode;
@@ -20,17 +22,23 @@ enum Command {
     Clippy(clippy::Args),
     Explain(explain::Args),
     Port(port::Args),
+    Run(run::Args),
     Sass(sass::Args),
+    Sim(sim::Args),
 }
 
 fn main() -> ExitCode {
     // Cargo runs us as `cargo-ptx ptx …`; people may leave the `ptx` out.
     let arguments = std::env::args_os().enumerate().filter(|(index, argument)| *index != 1 || argument != "ptx");
-    shell::exit_code(match Command::parse_from(arguments.map(|(_, argument)| argument)) {
-        Command::Build(args) => build::run(args),
-        Command::Clippy(args) => clippy::run(args),
-        Command::Explain(args) => explain::run(args),
-        Command::Port(args) => port::run(args),
-        Command::Sass(args) => sass::run(args),
-    })
+    shell::exit_code(
+        match Command::parse_from(run::protect_negatives(arguments.map(|(_, argument)| argument).collect())) {
+            Command::Build(args) => build::run(args),
+            Command::Clippy(args) => clippy::run(args),
+            Command::Explain(args) => explain::run(args),
+            Command::Port(args) => port::run(args),
+            Command::Run(args) => return run::run(args),
+            Command::Sass(args) => sass::run(args),
+            Command::Sim(args) => return sim::run(args),
+        },
+    )
 }

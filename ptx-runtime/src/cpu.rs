@@ -23,14 +23,22 @@
 //! ```
 //!
 //! The grid's threads take turns on the calling thread, in the same order every time. A turn ends at a barrier, a warp
-//! collective, an `atom`, a volatile or ordered load, a fence or a `nanosleep`. So a thread that waits for another must
-//! use one of those: a loop around Rust's own `read_volatile` or atomics never lets the other run.
+//! collective, an `atom`, a volatile or ordered load, a fence or a `nanosleep`, and after 1,024 plain loads in `ptx!`.
+//! A loop around Rust's own `read_volatile` or atomics never lets the others run, so the process stops with a message
+//! when a turn has taken 20 seconds, or as many as the variable `PTX_TURN_SECONDS` says. The simulator, which
+//! `cargo ptx run` starts, runs such loops and every instruction that has no model here.
 
 use ptx_model::Geometry;
 
 /// The size of a grid or a block: `x`, `(x, y)` or `(x, y, z)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Dim([u32; 3]);
+
+impl From<Dim> for [u32; 3] {
+    fn from(sizes: Dim) -> Self {
+        sizes.0
+    }
+}
 
 impl From<u32> for Dim {
     fn from(x: u32) -> Self {
@@ -54,12 +62,12 @@ impl From<(u32, u32, u32)> for Dim {
 ///
 /// # Panics
 ///
-/// If no GPU could launch these sizes, or if a thread panics. A thread does so, naming itself and the cause, where a GPU
-/// would hang, fault or give an undefined result:
+/// If no GPU could launch these sizes, if the options of the `#[kernel]` forbid them, or if a thread panics. A thread
+/// does so, naming itself and the cause, where a GPU would hang, fault or give an undefined result:
 ///
-/// - at a barrier that some threads never reach;
-/// - at a warp collective when a lane is missing from the mask, or a lane of the mask never comes;
-/// - at a shared access that is out of bounds, and at any access that is misaligned;
+/// - at a barrier or a warp collective that a thread which is still running never reaches;
+/// - at a warp collective whose mask lacks the thread's own lane;
+/// - at a shared access that is out of bounds, at any access that is misaligned, and at one to the wrong kind of memory;
 /// - when all threads spin on memory that doesn't change;
 /// - at `trap`, and at an instruction that has no model.
 #[track_caller]
@@ -84,5 +92,5 @@ pub fn launch(grid: impl Into<Dim>, block: impl Into<Dim>, kernel: impl Fn()) {
 /// As [`launch`] does.
 #[track_caller]
 pub fn launch_with_shared(grid: impl Into<Dim>, block: impl Into<Dim>, bytes: usize, kernel: impl Fn()) {
-    ptx_model::launch(Geometry { grid: grid.into().0, block: block.into().0, dynamic_shared: bytes }, &kernel);
+    ptx_model::launch(Geometry { dynamic_shared: bytes, ..Geometry::new(grid.into().0, block.into().0) }, &kernel);
 }

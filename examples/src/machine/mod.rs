@@ -13,10 +13,15 @@ pub enum Machine {
 }
 
 impl Machine {
-    /// The first GPU.
+    /// The first GPU. Under `cargo ptx sim`, that is the simulator.
     #[cfg(feature = "gpu")]
     pub fn gpu() -> anyhow::Result<Self> {
         Ok(Self::Gpu(gpu::Gpu::new()?))
+    }
+
+    /// Whether it is real hardware, which takes many more inputs in the same time than the model or the simulator.
+    pub fn is_hardware(&self) -> bool {
+        !matches!(self, Self::Cpu) && !self.name().contains("simulated")
     }
 
     /// What to call it.
@@ -42,8 +47,12 @@ macro_rules! launch {
             }
             #[cfg(feature = "gpu")]
             Machine::Gpu(gpu) => {
-                let inputs = [$(bytemuck::cast_slice(&$input)),*];
-                gpu.launch(stringify!($kernel), $blocks, $threads, &inputs, bytemuck::cast_slice_mut(&mut $output), $n)
+                use cust::memory::{CopyDestination, DeviceBuffer};
+                $(let $input = DeviceBuffer::from_slice(&$input)?;)*
+                let mut results = DeviceBuffer::from_slice(&$output)?;
+                ptx_launch::launch!(&gpu.module, &gpu.stream, $kernel[$blocks, $threads]($(&$input,)* &mut results, $n))?;
+                gpu.stream.synchronize()?;
+                anyhow::Ok(results.copy_to(&mut $output)?)
             }
         }
     };

@@ -84,6 +84,8 @@ pub fn output_of(launch: impl FnOnce()) -> (String, String) {
     }
     let mut child = std::process::Command::new(std::env::current_exe().unwrap());
     child.args(["--exact", std::thread::current().name().unwrap(), "--nocapture"]).env("PRINTING_CHILD", "1");
+    // Some children fault on purpose, which would fail the whole of `cargo ptx sim`.
+    child.env_remove("PTX_SIM_FAULTS");
     let output = child.output().unwrap();
     let [printed, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     assert!(output.status.success(), "{errors}");

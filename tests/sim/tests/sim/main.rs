@@ -1,0 +1,9 @@
+//! The simulator's tests, in one program, since each takes a while to link.
+
+mod faults;
+mod machine;
+mod programs;
+mod races;
+mod reader;
+mod recorded;
+mod support;
