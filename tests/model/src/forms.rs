@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ptx_isa::{Choice, Form, Row, Space, Target, Version};
+use ptx_isa::{Choice, Form, Row, Shape, Source, Space, Target, Version};
 
 use crate::Case;
 use crate::random::Random;
@@ -52,12 +52,28 @@ pub fn of(family: &str) -> BTreeMap<String, Vec<Form>> {
 
 /// The cases of a family, by mnemonic.
 pub fn cases(family: &str) -> BTreeMap<String, Vec<Case>> {
-    // The driver that the recordings were made with loads no later PTX.
-    let is_loadable = |form: &&Form| form.version <= Version::new(9, 0);
-    let cases = of(family)
-        .into_iter()
-        .map(|(mnemonic, forms)| (mnemonic, forms.iter().filter(is_loadable).flat_map(Case::all).collect()));
+    let cases = of(family).into_iter().map(|(mnemonic, forms)| {
+        let is_tried = |form: &&Form| is_loadable(form) && !forms.iter().any(|other| is_special_case(form, other));
+        (mnemonic, forms.iter().filter(is_tried).flat_map(Case::all).collect())
+    });
     cases.filter(|(_, cases): &(_, Vec<Case>)| !cases.is_empty()).collect()
+}
+
+/// The driver that the recordings were made with loads no PTX after 9.0.
+fn is_loadable(form: &Form) -> bool {
+    form.version <= Version::new(9, 0)
+}
+
+/// Whether `form` is `general` with a constant for one of its operands, as the table has it where only that is safe.
+fn is_special_case(form: &Form, general: &Form) -> bool {
+    let sources = |form: &Form| {
+        Vec::from_iter(form.operands.iter().map(|operand| match &operand.shape {
+            Shape::Scalar(slot) => Some(slot.source),
+            _ => None,
+        }))
+    };
+    let is_fixed = |pair| pair == (Some(Source::Constant), Some(Source::Any));
+    form.effects.safe && !general.effects.safe && sources(form).into_iter().zip(sources(general)).any(is_fixed)
 }
 
 fn is_qualifier(choice: &Choice) -> bool {
@@ -81,7 +97,7 @@ fn qualify(row: &'static Row, mut spelling: Vec<&'static str>, random: &mut Rand
         for &position in positions[first..].iter().take(count) {
             tried[position] = random.pick(&row.choices[position].words).as_str();
         }
-        if !spell(row, &tried).is_empty() {
+        if spell(row, &tried).iter().any(is_loadable) {
             spelling = tried;
         }
     }
