@@ -1,4 +1,4 @@
-.PHONY: demo test test-simulated test-packages test-oldest-rust test-editor agreement fuzz fuzz-reader gpu-test gpu-bundle bench cycles lint setup
+.PHONY: demo test test-simulated test-packages test-oldest-rust test-editor agreement fuzz fuzz-reader gpu-test gpu-bundle programs bench cycles lint setup
 
 # For gpu-test and gpu-bundle: the packages to take (all by default), and where the bundle goes.
 PACKAGES ?=
@@ -29,7 +29,7 @@ NOT_SIMULATED = images:: control::time_sleeps memory::make_policies special::pla
 # The GPU tests, on the simulator. It has no machine code, and its grids never overlap.
 test-simulated: setup
 	SKIPPED_CASES='$(NOT_SIMULATED)' $(CARGO_PTX) sim cargo test --workspace --features gpu --no-fail-fast \
-		--test gpu --test gpu_launch --test gpu_rust --test gpu_wrappers -- --skip a_cubin_loads
+		--test gpu --test gpu_cuda_std --test gpu_launch --test gpu_rust --test gpu_wrappers -- --skip a_cubin_loads
 
 # Follows the quick start in a new project, from the packaged crates and from git.
 test-packages: setup
@@ -65,6 +65,11 @@ fuzz-reader:
 
 gpu-test: setup
 	scripts/with-cuda cargo test $(GPU_TESTS) --no-fail-fast
+
+# Compares random programs of ordinary Rust on a GPU with their native results.
+programs: setup
+	cargo run --package ptx-programs -- build target/programs
+	scripts/with-cuda cargo run --package ptx-programs --features gpu -- check target/programs/*.json
 
 # The GPU tests as a folder with a run.sh, for a GPU machine without Rust.
 gpu-bundle: setup

@@ -46,6 +46,8 @@ mod manual {
     mod readme {}
     #[doc = include_str!("../../docs/language.md")]
     mod language {}
+    #[doc = include_str!("../../docs/kernels.md")]
+    mod kernels {}
     #[doc = include_str!("../../docs/wrappers.md")]
     mod wrappers {}
     #[doc = include_str!("../../docs/equivalents.md")]
