@@ -23,6 +23,9 @@ enum Data {
     Halves,
 }
 
+/// The input's numbers, by index.
+type Numbers<'a> = &'a dyn Fn(usize) -> f64;
+
 /// A kernel that takes a slice, an output and a size.
 struct Case {
     work: &'static str,
@@ -39,7 +42,7 @@ struct Case {
     /// The numbers of the output that are checked.
     checked: std::ops::Range<usize>,
     /// Number `i` of the output from the input's numbers, and by how much it may be off.
-    expected: fn(&dyn Fn(usize) -> f64, usize) -> (f64, f64),
+    expected: fn(Numbers<'_>, usize) -> (f64, f64),
     goal: Goal,
 }
 
@@ -102,7 +105,7 @@ const ACTIVATION: Case = Case {
     ..STREAMING
 };
 
-fn row(input: &dyn Fn(usize) -> f64, i: usize) -> impl Iterator<Item = f64> {
+fn row(input: Numbers<'_>, i: usize) -> impl Iterator<Item = f64> {
     (i / ROW * ROW..).take(ROW).map(input)
 }
 

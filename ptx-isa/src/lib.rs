@@ -10,7 +10,6 @@
 
 mod diagnose;
 mod form;
-mod gather;
 pub mod marker;
 mod notation;
 mod row;
@@ -20,7 +19,6 @@ mod types;
 
 pub use diagnose::{Mismatch, nearest, one_of};
 pub use form::{Effects, Form, Operand, Role, Shape, Slot, Source, Values};
-pub use gather::Gather;
 pub use row::{Choice, Row};
 pub use table::{Entry, Family, entries, families, lookup};
 pub use target::{Target, Targets, Version};

@@ -1,6 +1,6 @@
 //! Questions about the words of a mnemonic.
 
-use ptx_isa::{Gather, Kind, Type};
+use ptx_isa::{Kind, Type};
 
 use crate::ops::float::{Encoding, Format, Modifiers, Rounding};
 use crate::ops::{Combine, Int, Reduction, Relation};
@@ -17,8 +17,8 @@ pub struct Mnemonic<'a> {
 impl<'a> Mnemonic<'a> {
     /// Splits a mnemonic.
     pub fn new(text: &'a str) -> Self {
-        let words = text.split('.').gather();
-        Self { types: words.iter().filter_map(|word| Type::named(word)).gather(), words }
+        let words = text.split('.').collect::<Vec<_>>();
+        Self { types: words.iter().filter_map(|word| Type::named(word)).collect::<Vec<_>>(), words }
     }
 
     /// The first word.

@@ -6,7 +6,7 @@ use std::panic::Location;
 use std::rc::Rc;
 use std::sync::OnceLock;
 
-use ptx_isa::{Gather, Kind};
+use ptx_isa::Kind;
 
 use super::effects::{Context, perform};
 use super::listing::Line;
@@ -115,7 +115,7 @@ impl Block {
         self.steps.get_or_init(|| {
             let lines = self.listing.lines().filter(|line| !line.trim().is_empty());
             let parse = |text| Line::parse(text).unwrap_or_else(|| panic!("`{text}` is not a line of a listing"));
-            lines.map(|text| Step::new(&parse(text), self.registers)).gather()
+            lines.map(|text| Step::new(&parse(text), self.registers)).collect::<Vec<_>>()
         })
     }
 }
@@ -152,7 +152,7 @@ struct Decoded {
 impl Decoded {
     fn new(line: &Line, carry: usize) -> Result<Self, &'static str> {
         let mnemonic = line.mnemonic.trim_start_matches('?');
-        let forms = ptx_isa::lookup(&line.mnemonic.split('.').gather()).map_err(|_| mnemonic)?;
+        let forms = ptx_isa::lookup(&line.mnemonic.split('.').collect::<Vec<_>>()).map_err(|_| mnemonic)?;
         let statement = Statement::new(&forms, &line.arguments, carry).ok_or(mnemonic)?;
         let operation = Operation::of(&statement).ok_or(mnemonic)?;
         let (mut sources, mut sinks) = (Vec::new(), 0);
@@ -164,7 +164,7 @@ impl Decoded {
             operation,
             sources: sources.into(),
             sinks,
-            targets: statement.outputs.iter().map(Target::of).gather().into(),
+            targets: statement.outputs.iter().map(Target::of).collect(),
         })
     }
 

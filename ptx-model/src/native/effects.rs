@@ -3,8 +3,6 @@
 use std::rc::Rc;
 use std::sync::atomic::{self, fence};
 
-use ptx_isa::Gather;
-
 use super::memory::{Resolved, resolve, space_of};
 use super::rendezvous::{Gathered, Poll, Request, Site};
 use super::thread::{is_launched, request, with_thread};

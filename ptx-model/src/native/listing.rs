@@ -1,7 +1,5 @@
 //! The syntax of a listing, which the crate's documentation describes.
 
-use ptx_isa::Gather;
-
 use crate::decode::{Argument, Selector, Value};
 
 /// One instruction.

@@ -5,8 +5,6 @@ use std::collections::VecDeque;
 use std::panic::Location;
 use std::rc::Rc;
 
-use ptx_isa::Gather;
-
 use crate::decode::{Barrier, BarrierKind};
 use crate::geometry::{position, volume};
 use crate::ops::{Arrival, Arrivals, Lanes, lanes};
@@ -100,8 +98,8 @@ impl Rendezvous {
         Self {
             size,
             waits: vec![None; threads],
-            ready: (0..threads).map(|rank| (rank, Ok(Rc::clone(&nothing)))).gather().into(),
-            warps: (0..threads).step_by(32).map(warp).gather(),
+            ready: (0..threads).map(|rank| (rank, Ok(Rc::clone(&nothing)))).collect(),
+            warps: (0..threads).step_by(32).map(warp).collect::<Vec<_>>(),
             barriers: Default::default(),
             nothing,
         }

@@ -11,7 +11,6 @@ use std::rc::Rc;
 
 use corosensei::stack::{DefaultStack, Stack};
 use corosensei::{Coroutine, CoroutineResult};
-use ptx_isa::Gather;
 
 use super::rendezvous::{Rendezvous, Reply, Request, Site};
 use super::shared::SharedMemory;
@@ -62,7 +61,7 @@ impl Resident {
     fn new(geometry: Geometry, index: [u32; 3]) -> Self {
         Self {
             index,
-            threads: (0..geometry.threads()).map(|_| None).gather(),
+            threads: (0..geometry.threads()).map(|_| None).collect::<Vec<_>>(),
             memory: Rc::new(RefCell::new(SharedMemory::new(geometry.dynamic_shared))),
             rendezvous: Rendezvous::new(geometry.block),
             seen: HashMap::new(),

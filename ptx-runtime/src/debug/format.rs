@@ -86,11 +86,11 @@ plain!([] bool => |spec| is_decimal(spec), |value, text| string(text, spec, if *
 plain!([] f32, [] f64 => |spec| is_decimal(spec), |value, text| float(text, spec, *value));
 plain!([] half::f16, [] half::bf16 => |spec| is_decimal(spec), |value, text| float(text, spec, value.to_f32()));
 plain!([] u8, [] u16, [] u32, [] u64, [] usize, [] u128 => |spec| spec.style != Style::Other, |value, text| {
-    integer(text, spec, false, *value as u128);
+    integer(text, spec, false, *value as _);
 });
 plain!([] i8, [] i16, [] i32, [] i64, [] isize, [] i128 => |spec| spec.style != Style::Other, |value, text| {
     let magnitude = if is_decimal(spec) { value.unsigned_abs() } else { value.cast_unsigned() };
-    integer(text, spec, *value < 0 && is_decimal(spec), magnitude as u128);
+    integer(text, spec, *value < 0 && is_decimal(spec), magnitude as _);
 });
 // `{:#?}` puts each element on a line of its own.
 plain!([T: Plain] [T], [T: Plain, const N: usize] [T; N] => |spec| T::can_append(spec) && !spec.is_alternate, |value, text| {

@@ -56,7 +56,7 @@ pub unsafe fn iterators(words: &[u32; 4], out: *mut u32) {
         unsafe { out.add(index).write_volatile(a * b) };
     }
     for step in 1..=3 {
-        unsafe { out.write_volatile(words[step]) };
+        unsafe { out.write_volatile(words[3 - step]) };
     }
 }
 

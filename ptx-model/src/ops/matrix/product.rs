@@ -1,7 +1,5 @@
 //! D = A × B + C, as each kind of tensor-core instruction sums it.
 
-use ptx_isa::Gather;
-
 use super::fragment::Matrix;
 use super::fused::{Eight, LEFT_FRACTION, RIGHT_FRACTION, Sums};
 use crate::ops::bits::{Int, Lanes, Pure};
@@ -118,7 +116,7 @@ impl Product {
     /// Turns C into D. A sparse A has only its stored elements, and `positions` has the k of each.
     #[inline(always)]
     pub fn accumulate(&self, a: &Matrix, positions: Option<&Matrix>, b: &Prepared, c: &mut Matrix) {
-        let mut products = (0..a.columns).map(|k| [k, k]).gather();
+        let mut products = (0..a.columns).map(|k| [k, k]).collect::<Vec<_>>();
         for (row, accumulators) in c.elements.chunks_mut(c.columns).enumerate() {
             if let Some(positions) = positions {
                 products.iter_mut().for_each(|[k, position]| *position = positions.at(row, *k) as usize);
@@ -169,7 +167,7 @@ impl Product {
                     fma.modifiers.rounding = rounding;
                     pairs.fold(*accumulator, |sum, (a, b)| fma.apply([a, b, sum, 0, 0])[0])
                 }
-                _ => self.scalar_sum(&pairs.gather(), *accumulator),
+                _ => self.scalar_sum(&pairs.collect::<Vec<_>>(), *accumulator),
             };
         }
     }
@@ -197,7 +195,7 @@ fn convert(values: &mut [u64], from: Encoding, to: Encoding) {
 fn widened_bytes(whole: Sums, accumulators: &mut [u64]) {
     let mut sums = [0; 8];
     for half in 0..2 {
-        let products = whole.products.iter().copied().filter(|[k, _]| k / 2 % 2 == half).gather();
+        let products = whole.products.iter().copied().filter(|[k, _]| k / 2 % 2 == half).collect::<Vec<_>>();
         Sums { products: &products, ..whole }.add_to(&mut sums);
     }
     let add = Arithmetic::plain(ArithmeticOp::Add, Format::single(whole.encoding));
