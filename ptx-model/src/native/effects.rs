@@ -195,5 +195,5 @@ fn move_squares(space: Space, squares: Squares, inputs: &[Lanes]) -> Result<Vec<
         }
         Ok(squares.arrange(words))
     };
-    (0..squares.count).map(square).try_gather()
+    (0..squares.count).map(square).collect()
 }

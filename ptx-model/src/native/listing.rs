@@ -20,13 +20,17 @@ impl Line {
             None => (None, text),
         };
         let (mnemonic, arguments) = text.split_once(' ').unwrap_or((text, ""));
-        Some(Self { guard, mnemonic, arguments: arguments.split_terminator(", ").map(argument).gather_all()? })
+        Some(Self {
+            guard,
+            mnemonic,
+            arguments: arguments.split_terminator(", ").map(argument).collect::<Option<Vec<_>>>()?,
+        })
     }
 }
 
 fn argument(text: &'static str) -> Option<Argument<'static>> {
     if let Some(elements) = text.strip_prefix('{') {
-        elements.strip_suffix('}')?.split(' ').map(value).gather_all().map(Argument::Vector)
+        elements.strip_suffix('}')?.split(' ').map(value).collect::<Option<Vec<_>>>().map(Argument::Vector)
     } else if let Some(inside) = text.strip_prefix('[') {
         // What may follow the offset belongs to textures and tensors, which have no model here.
         let (base, offset) = inside.split([' ', ']']).next()?.split_once('+')?;
