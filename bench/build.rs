@@ -9,6 +9,7 @@ fn main() {
         build("kernels").compile("kernels.ptx");
         build("cycles").compile("cycles-short.ptx");
         build("cycles").features(["long"]).compile("cycles-long.ptx");
+        build("attention").compile("attention.ptx");
         build("gemm").compile("gemm.ptx");
     }
 }

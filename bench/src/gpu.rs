@@ -4,6 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use anyhow::{Context as _, Result, ensure};
+use cust::device::DeviceAttribute;
 use cust::prelude::*;
 use ptx_build::internal::{CudaTool, assemble};
 
@@ -22,6 +23,8 @@ pub fn card() -> Result<String> {
 pub struct Gpu {
     /// Where all timed work goes.
     pub stream: Stream,
+    /// How many it has.
+    pub multiprocessors: u32,
     _context: Context,
 }
 
@@ -29,8 +32,9 @@ impl Gpu {
     /// Makes the GPU current on this thread.
     pub fn new() -> Result<Self> {
         let context = cust::quick_init().context("there is no usable GPU")?;
+        let multiprocessors = Device::get_device(0)?.get_attribute(DeviceAttribute::MultiprocessorCount)? as u32;
         // A blocking stream, which is ordered after the copies that fill its buffers.
-        Ok(Self { stream: Stream::new(StreamFlags::DEFAULT, None)?, _context: context })
+        Ok(Self { stream: Stream::new(StreamFlags::DEFAULT, None)?, multiprocessors, _context: context })
     }
 
     /// Loads our PTX. It goes through the toolkit's ptxas, as nvcc's does, and not through the driver's.
@@ -52,15 +56,18 @@ impl Gpu {
 
     /// The median seconds on the GPU for each of `N` contenders, where `launch(i)` puts contender `i` on the stream.
     pub fn time<const N: usize>(&self, rounds: usize, mut launch: impl FnMut(usize) -> Result<()>) -> Result<[f64; N]> {
+        medians(rounds, |contender| self.seconds(1, || launch(contender)))
+    }
+
+    /// The seconds on the GPU for one `launch`, out of so many in a row.
+    pub fn seconds(&self, launches: usize, mut launch: impl FnMut() -> Result<()>) -> Result<f64> {
         let (start, stop) = (Event::new(EventFlags::DEFAULT)?, Event::new(EventFlags::DEFAULT)?);
-        medians(rounds, |contender| {
-            // An untimed launch warms up, and keeps the GPU busy while the host submits the timed one.
-            launch(contender)?;
-            start.record(&self.stream)?;
-            launch(contender)?;
-            stop.record(&self.stream)?;
-            stop.synchronize()?;
-            Ok(f64::from(stop.elapsed_time_f32(&start)?) / 1e3)
-        })
+        // As many untimed launches warm up, and keep the GPU busy while the host submits the timed ones.
+        for event in [&start, &stop] {
+            (0..launches).try_for_each(|_| launch())?;
+            event.record(&self.stream)?;
+        }
+        stop.synchronize()?;
+        Ok(f64::from(stop.elapsed_time_f32(&start)?) / 1e3 / launches as f64)
     }
 }

@@ -1,5 +1,7 @@
 //! The benchmarks. Each checks its results, then times us and a baseline in turn.
 
+#[cfg(feature = "gpu")]
+pub mod attention;
 mod compile;
 pub mod cycles;
 #[cfg(feature = "gpu")]
@@ -14,6 +16,8 @@ pub mod report;
 #[cfg(feature = "gpu")]
 mod scalar;
 mod simulator;
+#[cfg(feature = "gpu")]
+mod tensor;
 pub mod timing;
 
 use anyhow::Result;
@@ -40,4 +44,6 @@ pub const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "montgomery", run: montgomery::run },
     #[cfg(feature = "gpu")]
     Benchmark { name: "gemm", run: gemm::run },
+    #[cfg(feature = "gpu")]
+    Benchmark { name: "attention", run: attention::run },
 ];

@@ -107,7 +107,7 @@ fn slow_kernels_are_named_in_warnings() {
             macro_rules! hold {{ ($($v:ident)*) => {{ $(let $v = p.read_volatile();)* $(p.write_volatile($v);)* }} }}
             hold!(a b c d e f g h i j k l m n o q r s t u v w x y z);
         }} }}
-        #[inline(never)] fn pause() {{ unsafe {{ asm!("nanosleep.u32 1;") }} }}
+        #[inline(never)] fn commit() {{ unsafe {{ asm!("wgmma.commit_group.sync.aligned;") }} }}
         kernel!(serial(p: *mut [f32; 4], a: u64, b: u64) {{
             let [mut w, mut x, mut y, mut z] = *p;
             asm!("wgmma.fence.sync.aligned;");
@@ -116,9 +116,9 @@ fn slow_kernels_are_named_in_warnings() {
                      inout(reg32) w, inout(reg32) x, inout(reg32) y, inout(reg32) z, in(reg64) a, in(reg64) b);
                 // This touches an accumulator that is still in use.
                 w += x;
-                pause();
             }}
-            asm!("wgmma.commit_group.sync.aligned;", "wgmma.wait_group.sync.aligned 0;");
+            commit();
+            asm!("wgmma.wait_group.sync.aligned 0;");
             *p = [w, x, y, z];
         }});"#
     );

@@ -12,7 +12,9 @@ use support::{SEVEN, assert_has, cargo_ptx_in, exits, raw_crate, with_runtime};
 fn with_dependency(name: &str, kernel: fn(&str) -> String) -> Scratch {
     let source = format!("extern crate library;\n{}\n{}", kernel("sum"), kernel("own"));
     let scratch = raw_crate(name, &source, &format!("{}library.path = 'library'", with_runtime()));
-    scratch.write("library/Cargo.toml", &format!("[package]\nname = 'library'\nedition = '2024'\n{}", with_runtime()));
+    // The crates share a target folder, where cargo would take one library for the other.
+    let package = format!("[package]\nname = 'library'\nversion = '0.0.0-{name}'\nedition = '2024'\n");
+    scratch.write("library/Cargo.toml", &(package + &with_runtime()));
     let features = "#![no_std] #![feature(abi_ptx)] #![allow(unused_features)]";
     scratch.write("library/src/lib.rs", &format!("{features}\n{}\n{}", kernel("sum"), kernel("scan")));
     scratch

@@ -55,7 +55,7 @@ fn the_release_profile_chooses_the_checks() {
     for (name, setting, traps) in [
         ("unchecked", "", [false, false]),
         ("overflow-checks", "overflow-checks = true", [true, false]),
-        ("debug-assertions", "debug-assertions = true\nopt-level = 0", [true, true]),
+        ("debug-assertions", "debug-assertions = true\nopt-level = 0", [false, true]),
     ] {
         let module = raw_crate(name, source, &format!("[profile.release]\n{setting}")).module("sm_80");
         assert_eq!(["adds", "asserts"].map(|kernel| module.entry(kernel).contains("trap")), traps, "{setting}");

@@ -154,14 +154,18 @@ pub(crate) fn warnings(log: &str, frames: &BTreeMap<String, Frame>) -> Vec<Strin
 fn reworded(line: &str) -> Option<String> {
     let (kind, message) = line.split_once(": ")?;
     let (text, kernel) = message.rsplit_once(" function '").unwrap_or((message, ""));
-    let kernel = kernel.trim_end_matches(['\'', '.']);
+    let name = kernel.trim_end_matches(['\'', '.']);
+    let subject = match rustc_demangle::try_demangle(name) {
+        Ok(function) => format!("function `{function:#}`"),
+        Err(_) => format!("kernel `{name}`"),
+    };
     if let Some((_, cause)) = text.split_once("instructions are serialized due to ") {
         let cause = cause.trim_end_matches(" in the").trim_end_matches(" for the");
-        Some(format!("kernel `{kernel}` runs its wgmma instructions one at a time, due to {cause}"))
+        Some(format!("{subject} runs its wgmma instructions one at a time, due to {cause}"))
     } else if text.contains("warpgroup.wait is injected") {
-        Some(format!("kernel `{kernel}` uses a wgmma's result before `wgmma.wait_group`, so ptxas adds a wait"))
+        Some(format!("{subject} uses a wgmma's result before `wgmma.wait_group`, so ptxas adds a wait"))
     } else if text.contains("warpgroup.arrive is injected") {
-        Some(format!("kernel `{kernel}` writes a wgmma's registers after `wgmma.fence`, so ptxas adds a fence"))
+        Some(format!("{subject} writes a wgmma's registers after `wgmma.fence`, so ptxas adds a fence"))
     } else {
         (kind.contains("warning") || message.starts_with("(C75")).then(|| format!("ptxas: {}", message.trim()))
     }

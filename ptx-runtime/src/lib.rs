@@ -52,6 +52,8 @@ pub mod mbarrier;
 pub mod memory;
 pub mod mma;
 mod number;
+#[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
+pub mod pipeline;
 mod shared_memory;
 pub mod special;
 pub mod thread;

@@ -69,7 +69,8 @@ macro_rules! kernels {
 /// Reserves shared memory for a value of a type, and gives a [`SharedPtr`](crate::SharedPtr) to it.
 ///
 /// Each block has one copy, which starts uninitialised. Like a `static`, it belongs to the place where it is written:
-/// every call of the function gets the same memory. Each instance of a generic function has its own.
+/// every call of the function gets the same memory. Each instance of a generic function has its own. A kernel may have
+/// 48 KiB of it, or when it is built for a target such as sm_90a, all that the GPU can give a block.
 ///
 /// ```
 /// use ptx_runtime::{SharedPtr, shared};

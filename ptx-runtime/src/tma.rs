@@ -4,7 +4,8 @@
 //! them. Stores are closed into groups with [`commit`], and waited for with [`wait`] or [`wait_read`].
 //!
 //! Coordinates come innermost first, one for each of the tensor's one to five dimensions. Outside the tensor, a load
-//! gives the map's fill value and a store writes nothing. A `policy` sets the priority of the lines in L2.
+//! gives the map's fill value and a store writes nothing, but that it writes a row's last 16 bytes whole, also where the
+//! row ends within them. A `policy` sets the priority of the lines in L2.
 //!
 //! ```no_run
 //! use ptx_runtime::mbarrier::{self, Mbarrier};
@@ -44,12 +45,13 @@ use crate::ptx;
 /// A copy may use a map only if all this holds:
 ///
 /// - It was encoded for as many dimensions as the copy has coordinates, and its tensor is still allocated.
-/// - It is a kernel's parameter, or in constant or global memory, and not a copy on the stack.
+/// - It is a kernel's parameter, or in constant or global memory, and not a copy on the stack. The build refuses a copy
+///   where it can see one.
 /// - If it is in global memory, [`acquire_map`] has followed the last write to it, even one by the host before the
 ///   launch. The copying thread calls that, or another of its block does and then synchronises with it.
 /// - Nothing changes it until the copy is done.
 /// - The box starts at an address that is a multiple of 16: so is the first coordinate times the size of an element.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 #[repr(C, align(64))]
 pub struct TensorMap([u64; 16]);
 

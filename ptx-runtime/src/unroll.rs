@@ -2,8 +2,8 @@
 
 /// Calls `body` with each index below `N`, in order and with no loop.
 ///
-/// An array stays in registers only while all its indices are constants. LLVM unrolls short loops by itself, but one
-/// over many accumulators may be left as a loop, which moves them all to local memory. `N` may be up to 256.
+/// An array stays in registers only while all its indices are constants. ptx-build sees to that for a plain `for` of
+/// constant length. This is for other loops that must be unrolled, and for other back ends. `N` may be up to 256.
 ///
 /// ```
 /// let mut accumulators = [1.0_f32; 128];

@@ -54,6 +54,27 @@ pub fn lane_id() -> u32 {
     lane
 }
 
+/// The warp's index in its block: `shfl.sync.idx`.
+///
+/// Unlike a division of the thread's index, it shows ptxas that all lanes have one value. What follows from it can then
+/// stay in uniform registers, and a branch on it is known to keep the warp together.
+///
+/// ```
+/// # use ptx_runtime::{cpu, thread, warp};
+/// cpu::launch(1, 64, || assert_eq!(unsafe { warp::index() }, thread::thread_idx_x() / 32));
+/// ```
+///
+/// # Safety
+///
+/// Every lane of the warp that has not exited must call it, and lane 0 has not.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
+pub unsafe fn index() -> u32 {
+    let (at, size) = (crate::thread::thread_idx(), crate::thread::block_dim());
+    let thread = (at.z * size.y + at.y) * size.x + at.x;
+    unsafe { warp_shuffle_idx(u32::MAX, thread / 32, 0, 32).0 }
+}
+
 /// The lanes that happen to be running this call together: `activemask`. They may be fewer than took the branch.
 ///
 /// ```

@@ -6,7 +6,7 @@
 //!
 //! ```no_run
 //! use ptx_runtime::wgmma::{self, Descriptor, Swizzle};
-//! use ptx_runtime::{SharedPtr, bf16, unroll};
+//! use ptx_runtime::{SharedPtr, bf16};
 //!
 //! /// A × Bᵀ, for A of 64 rows and B of 128. The rows have 64 elements, and TMA loaded them with its 128-byte swizzle.
 //! unsafe fn product(a: SharedPtr<bf16>, b: SharedPtr<bf16>) -> [f32; 64] {
@@ -14,7 +14,9 @@
 //!     let mut sums = [0.0; 64];
 //!     unsafe {
 //!         wgmma::fence(&mut sums);
-//!         unroll::<4>(|k| wgmma::mma_async(&mut sums, a.add(16 * k), b.add(16 * k), true));
+//!         for k in 0..4 {
+//!             wgmma::mma_async(&mut sums, a.add(16 * k), b.add(16 * k), true);
+//!         }
 //!         wgmma::commit();
 //!         wgmma::wait::<0>(&mut sums);
 //!     }
@@ -40,6 +42,21 @@ pub enum Swizzle {
     Bytes64 = 2,
     /// Rows of 32 bytes.
     Bytes32 = 3,
+}
+
+impl Swizzle {
+    /// Where an element really is, given where it would be with no swizzle, in a tile that is aligned to eight rows.
+    ///
+    /// ```
+    /// # use ptx_runtime::{SharedPtr, bf16, wgmma::Swizzle};
+    /// let tile = SharedPtr::<[[bf16; 64]; 8]>::from_addr(1024);
+    /// assert_eq!(Swizzle::Bytes128.locate(tile.at(1).at(0)), tile.at(1).at(8));
+    /// ```
+    #[inline(always)]
+    pub const fn locate<T>(self, element: SharedPtr<T>) -> SharedPtr<T> {
+        let pieces_in_row = 16 >> self as u32;
+        SharedPtr::from_addr(element.addr() ^ (element.addr() / 128 % pieces_in_row * 16))
+    }
 }
 
 /// Where a matrix is in shared memory, and how it is laid out. Unless it is `TRANSPOSED`, rows run along k.
@@ -135,16 +152,33 @@ impl<T, const TRANSPOSED: bool> Descriptor<T, TRANSPOSED> {
 }
 
 /// One thread's sums of products of `T`: an array of 32, 64 or 128, for a B of twice as many rows.
+///
+/// They may also come as an array of arrays of 8, each of which is the thread's part of a 16 × 16 square.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` can't accumulate products of `{T}`",
-    note = "accumulators are an array of 32, 64 or 128 `f32`, or `i32` for integers"
+    note = "accumulators are an array of 32, 64 or 128 `f32`, or `i32` for integers, which may be in arrays of 8"
 )]
 pub trait Accumulators<T>: sealed::Shape<T> {}
 
+#[diagnostic::do_not_recommend]
+impl<T, S, const N: usize> Accumulators<T> for [[S; 8]; N] where Self: sealed::Shape<T> {}
+
 /// What a product in flight may own: an array of accumulators or of A's registers, or an array of such arrays.
+///
+/// A pair names two of them, as in `fence(&mut (&mut sums, &mut a))`.
 pub trait Registers: Held {}
 
 impl<T: Held, const N: usize> Registers for [T; N] {}
+impl<A: Registers, B: Registers> Registers for (&mut A, &mut B) {}
+
+#[diagnostic::do_not_recommend]
+impl<A: Held, B: Held> Held for (&mut A, &mut B) {
+    #[inline(always)]
+    fn hold(&mut self) {
+        self.0.hold();
+        self.1.hold();
+    }
+}
 
 /// Starts `sums += A × Bᵀ`, or unless `accumulate`, `sums = A × Bᵀ`: `wgmma.mma_async`.
 ///
@@ -228,6 +262,8 @@ pub unsafe fn wait<const PENDING: u32>(registers: &mut impl Registers) {
 }
 
 mod sealed {
+    use bytemuck::{Pod, cast_mut};
+
     /// The methods are overridden only on a GPU. The CPU has no model of them, so its builds are spared expanding them.
     pub trait Shape<T> {
         unsafe fn start<const TRANS_A: bool, const TRANS_B: bool>(&mut self, _a: u64, _b: u64, _accumulate: bool) {
@@ -236,6 +272,36 @@ mod sealed {
 
         unsafe fn start_from_registers<const TRANS_B: bool>(&mut self, _a: &[u32; 4], _b: u64, _accumulate: bool) {
             panic!("`wgmma.mma_async` runs only on a GPU");
+        }
+    }
+
+    /// Accumulators in arrays of 8, and the same in one array.
+    pub trait Squares: Pod {
+        type Flat: Pod;
+    }
+
+    macro_rules! squares {
+        ($($count:literal)*) => {$(
+            impl<S: Pod> Squares for [[S; 8]; $count] {
+                type Flat = [S; 8 * $count];
+            }
+        )*};
+    }
+
+    squares!(4 8 16);
+
+    impl<T, S, const N: usize> Shape<T> for [[S; 8]; N]
+    where
+        Self: Squares<Flat: Shape<T>>,
+    {
+        #[inline(always)]
+        unsafe fn start<const TRANS_A: bool, const TRANS_B: bool>(&mut self, a: u64, b: u64, accumulate: bool) {
+            unsafe { cast_mut::<_, <Self as Squares>::Flat>(self).start::<TRANS_A, TRANS_B>(a, b, accumulate) }
+        }
+
+        #[inline(always)]
+        unsafe fn start_from_registers<const TRANS_B: bool>(&mut self, a: &[u32; 4], b: u64, accumulate: bool) {
+            unsafe { cast_mut::<_, <Self as Squares>::Flat>(self).start_from_registers::<TRANS_B>(a, b, accumulate) }
         }
     }
 }

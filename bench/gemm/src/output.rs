@@ -3,61 +3,62 @@
 //! A warp rounds its 16 rows to bf16 in spare registers, which frees the accumulators at once. Between the products of the
 //! next tile, it sends them through shared memory to TMA, a quarter at a time. No warp waits for another.
 
-use ptx_runtime::tma::{self, TensorMap};
-use ptx_runtime::{SharedPtr, bf16, mma, ptx, warp};
+use core::array;
 
-use crate::tiles::Tile;
-use crate::{CONSUMER_WARPS, TILE_N};
+use ptx_runtime::tma::{self, TensorMap};
+use ptx_runtime::wgmma::Swizzle;
+use ptx_runtime::{SharedPtr, bf16, float, mma, warp};
+
+use crate::tiles::{TILE_N, Tile};
 
 /// The columns and rows of one store.
 pub const BOX: [usize; 2] = [64, 16];
+pub const QUARTERS: usize = TILE_N / BOX[0];
+
+/// A thread's part of each 16 × 16 square in its warp's rows.
+pub type Sums = [[f32; 8]; TILE_N / 16];
 
 type Buffer = [[bf16; BOX[0]]; BOX[1]];
 
-/// Two buffers for each warp, so that it can fill one while TMA reads the other.
+/// A warp has two, so that it can fill one while TMA reads the other.
 #[repr(C, align(1024))]
-pub struct Memory([[Buffer; 2]; CONSUMER_WARPS]);
+pub struct Buffers([Buffer; 2]);
 
 /// One warp's rows of the tile before the one in work.
-pub struct Output {
-    map: *const TensorMap,
+pub struct Output<'a> {
+    map: &'a TensorMap,
     buffers: SharedPtr<[Buffer; 2]>,
     /// The warp's first row within a tile.
     first_row: usize,
     tile: Option<Tile>,
-    /// Pairs of bf16, in the accumulators' order: each four are the thread's part of a 16 × 16 square.
-    pairs: [u32; TILE_N / 4],
+    /// Its [`Sums`], in pairs of bf16.
+    squares: [[u32; 4]; TILE_N / 16],
 }
 
-impl Output {
-    #[inline(always)]
-    pub fn new(map: *const TensorMap, memory: SharedPtr<Memory>, consumer: usize) -> Self {
-        Self { map, buffers: memory.cast().add(consumer), first_row: consumer * BOX[1], tile: None, pairs: [0; _] }
+impl<'a> Output<'a> {
+    pub fn new(map: &'a TensorMap, buffers: SharedPtr<Buffers>, consumer: usize) -> Self {
+        Self { map, buffers: buffers.cast(), first_row: consumer * BOX[1], tile: None, squares: [[0; _]; _] }
     }
 
     /// Takes over a finished tile, in place of one whose quarters have all been stored.
-    #[inline(always)]
-    pub fn accept(&mut self, tile: Tile, sums: &[f32; TILE_N / 2]) {
-        ptx! { for i in 0..64 { cvt.rn.bf16x2.f32 self.pairs[i], sums[2 * i + 1], sums[2 * i]; } }
+    pub fn accept(&mut self, tile: Tile, sums: &Sums) {
+        let narrow = |pair: [f32; 2]| bytemuck::cast(float::narrow_pair::<bf16>(pair));
+        self.squares = sums.each_ref().map(|square| array::from_fn(|i| narrow([square[2 * i], square[2 * i + 1]])));
         self.tile = Some(tile);
     }
 
     /// Starts storing a quarter of the tile, if there is one. The whole warp calls it, for each quarter in turn.
-    ///
-    /// `pairs` stays in registers only if `quarter` is a constant.
-    #[inline(always)]
     pub unsafe fn store(&self, quarter: usize) {
         let Some(tile) = self.tile else { return };
         let (buffer, lane) = (self.buffers.at(quarter % 2), warp::lane_id() as usize);
-        let (squares, _) = self.pairs.as_chunks::<4>();
         unsafe {
             // The store before last used this buffer.
             tma::wait_read::<1>();
             warp::sync_warp(u32::MAX);
             for square in 0..4 {
-                // Each lane gives half a row of the square. The swizzle moves such a piece by its row's low bits.
-                let (row, piece) = (lane % 16, 2 * square + lane / 16);
-                mma::stmatrix(buffer.at(row).at(8 * (piece ^ (row % 8))), squares[4 * quarter + square]);
+                // Each lane gives half a row of the square.
+                let half_row = buffer.at(lane % 16).at(16 * square + lane / 16 * 8);
+                mma::stmatrix(Swizzle::Bytes128.locate(half_row), self.squares[4 * quarter + square]);
             }
             tma::fence_shared();
             warp::sync_warp(u32::MAX);

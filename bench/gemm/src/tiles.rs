@@ -1,8 +1,16 @@
 //! Which tiles a block computes, and in what order.
 
+use bytemuck::NoUninit;
 use ptx_runtime::cluster;
 
-use crate::{CLUSTER, TILE_K, TILE_M, TILE_N};
+/// The rows of C in a block's tile.
+pub const TILE_M: usize = 128;
+/// Its columns.
+pub const TILE_N: usize = 256;
+/// How far along k one stage of the ring goes: 128 bytes, the longest row that can be swizzled.
+pub const TILE_K: usize = 64;
+/// The blocks in a cluster.
+pub const CLUSTER: usize = 2;
 
 /// A cluster computes a patch of C, which is its blocks' tiles one above the other.
 const PATCH_ROWS: u32 = (CLUSTER * TILE_M) as u32;
@@ -11,7 +19,8 @@ const PATCH_ROWS: u32 = (CLUSTER * TILE_M) as u32;
 const BAND: u32 = 8;
 
 /// The size of the product: C is `m` × `n`, and each of its elements is a sum of `k` terms. None is zero.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, NoUninit)]
+#[repr(C)]
 #[allow(missing_docs)]
 pub struct Size {
     pub m: u32,
@@ -44,7 +53,7 @@ impl Size {
 
     /// How many stages one tile takes.
     pub(crate) fn steps(self) -> u32 {
-        (self.k - 1) / TILE_K as u32 + 1
+        self.k.div_ceil(TILE_K as u32)
     }
 
     /// This block's tiles.
@@ -55,15 +64,14 @@ impl Size {
 
     /// How many patches there are, down and across.
     fn patches(self) -> [u32; 2] {
-        [(self.m - 1) / PATCH_ROWS + 1, (self.n - 1) / TILE_N as u32 + 1]
+        [self.m.div_ceil(PATCH_ROWS), self.n.div_ceil(TILE_N as u32)]
     }
 
     /// Where a patch is. Every other band runs from right to left, to start on the columns that the last one ended on.
     fn place(self, number: u32) -> [u32; 2] {
         let [down, across] = self.patches();
         let (band, number) = (number / (BAND * across), number % (BAND * across));
-        // No divisor may seem able to be zero: if one thread can panic among the products, ptxas serialises them.
-        let height = (down - band * BAND).clamp(1, BAND);
+        let height = (down - band * BAND).min(BAND);
         let (row, column) = (number % height, number / height);
         [band * BAND + row, if band % 2 == 0 { column } else { across - 1 - column }]
     }

@@ -8,7 +8,7 @@ use cust::stream::Stream;
 use cust::sys::CUstream;
 use libloading::Library;
 
-use super::Product;
+use super::product::Product;
 
 type Handle = *mut c_void;
 type Create = unsafe extern "C" fn(&mut Handle) -> i32;

@@ -18,12 +18,14 @@ mod math;
 mod parameters;
 mod pointers;
 mod process;
+mod products;
 mod respell;
 mod shared;
 mod shifts;
 mod signs;
 mod stack;
 mod statics;
+mod tensor_maps;
 mod traps;
 mod truths;
 mod unroll;
@@ -90,6 +92,7 @@ fn finish(job: &Job) -> Result<Outcome> {
     kernels::name_entries(&module)?;
     link::check_resolved(&module)?;
     constants::check_size(&module)?;
+    tensor_maps::check_places(&module)?;
 
     let needs = [parameters::needs(&module)?, statics::needs(&module)].concat();
     let frames = frames::blame(&module);
@@ -109,6 +112,7 @@ fn optimise(module: &Module, machine: &Machine, libraries: &Libraries) -> Result
     // A `for` only becomes a loop of known length if jumps are threaded, which LLVM declines to do for a GPU. So the
     // first round is as for a CPU. Even there, no convergent call is copied.
     Machine::run_for_any(module, "thinlto-pre-link<O2>")?;
+    products::inline_callees(module);
     machine.run(module, "thinlto-pre-link<O3>")?;
 
     shared::define_variables(module)?;

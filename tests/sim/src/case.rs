@@ -17,6 +17,10 @@ pub enum Argument {
     Output(Arc<[u8]>),
     /// A buffer of tensor maps. The `address` of each is the index of the argument that is its tensor.
     Maps(Vec<TensorMap>),
+    /// One such map, by value.
+    Map(TensorMap),
+    /// A struct of 32-bit fields.
+    Words(Vec<u32>),
 }
 
 impl Argument {
@@ -48,33 +52,35 @@ pub trait Machine {
     fn download(&self, address: u64, bytes: &mut [u8]) -> Result<()>;
     /// The bytes of a tensor map.
     fn encode(&self, map: &TensorMap) -> Result<[u8; 128]>;
-    /// Runs the case's kernel to its end, with each argument in a word.
-    fn launch(&self, case: &Case, arguments: &[u64]) -> Result<()>;
+    /// Runs the case's kernel to its end, with the bytes of each argument.
+    fn launch(&self, case: &Case, arguments: &[Vec<u8>]) -> Result<()>;
 }
 
 impl Case {
     /// The bytes of its outputs, end to end.
     pub fn run(&self, machine: &mut impl Machine) -> Result<Vec<u8>> {
-        let mut words = Vec::new();
-        for argument in &self.arguments {
-            words.push(match argument {
-                Argument::Word(word) => (*word).into(),
-                Argument::Input(bytes) | Argument::Output(bytes) => machine.upload(bytes)?,
-                Argument::Maps(_) => 0,
+        let mut upload = |argument: &Argument| match argument {
+            Argument::Input(bytes) | Argument::Output(bytes) => machine.upload(bytes),
+            _ => Ok(0),
+        };
+        let addresses = self.arguments.iter().map(&mut upload).collect::<Result<Vec<_>>>()?;
+        let placed = |map: &TensorMap| TensorMap { address: addresses[map.address as usize], ..map.clone() };
+        let mut values = Vec::new();
+        for (argument, address) in self.arguments.iter().zip(&addresses) {
+            values.push(match argument {
+                Argument::Word(word) => u64::from(*word).to_le_bytes().into(),
+                Argument::Words(words) => words.iter().flat_map(|word| word.to_le_bytes()).collect(),
+                Argument::Input(_) | Argument::Output(_) => address.to_le_bytes().into(),
+                Argument::Map(map) => machine.encode(&placed(map))?.into(),
+                Argument::Maps(maps) => {
+                    let encoded = maps.iter().map(|map| machine.encode(&placed(map))).collect::<Result<Vec<_>>>()?;
+                    machine.upload(encoded.as_flattened())?.to_le_bytes().into()
+                }
             });
         }
-        for (index, argument) in self.arguments.iter().enumerate() {
-            if let Argument::Maps(maps) = argument {
-                let encode = |map: &TensorMap| {
-                    machine.encode(&TensorMap { address: words[map.address as usize], ..map.clone() })
-                };
-                let encoded = maps.iter().map(encode).collect::<Result<Vec<_>>>()?;
-                words[index] = machine.upload(encoded.as_flattened())?;
-            }
-        }
-        machine.launch(self, &words)?;
+        machine.launch(self, &values)?;
         let mut result = Vec::new();
-        for (argument, &address) in self.arguments.iter().zip(&words) {
+        for (argument, &address) in self.arguments.iter().zip(&addresses) {
             if let Argument::Output(bytes) = argument {
                 let start = result.len();
                 result.resize(start + bytes.len(), 0);
@@ -115,11 +121,11 @@ impl Machine for Simulator {
         map.encode().map_err(anyhow::Error::msg)
     }
 
-    fn launch(&self, case: &Case, arguments: &[u64]) -> Result<()> {
+    fn launch(&self, case: &Case, arguments: &[Vec<u8>]) -> Result<()> {
         let kernel = self.device.load(&case.ptx)?.kernel(&case.kernel).context("there is no such kernel")?;
         let mut bytes = vec![0; kernel.parameter_bytes()];
-        for (parameter, word) in kernel.parameters().iter().zip(arguments) {
-            bytes[parameter.offset..][..parameter.size].copy_from_slice(&word.to_le_bytes()[..parameter.size]);
+        for (parameter, value) in kernel.parameters().iter().zip(arguments) {
+            bytes[parameter.offset..][..parameter.size].copy_from_slice(&value[..parameter.size]);
         }
         Ok(kernel.launch(&Launch {
             checks: !self.skips_checks,

@@ -29,13 +29,13 @@ pub fn case(ptx: &str, [m, n, k]: [u32; 3]) -> Case {
         swizzle: Swizzle::Bytes128,
         fills_with_nan: false,
     };
-    let mut arguments = vec![Argument::Maps(vec![map(4, [k, m], 128), map(5, [k, n], 128), map(6, [n, m], 16)])];
-    arguments.extend([m, n, k].map(Argument::Word));
+    let mut arguments = [map(4, [k, m], 128), map(5, [k, n], 128), map(6, [n, m], 16)].map(Argument::Map).to_vec();
+    arguments.push(Argument::Words(vec![m, n, k]));
     arguments.extend(
         [m, n].map(|rows| Argument::Input(fill(random, "bf16", Spread::Ordinary, (2 * rows * k) as usize).into())),
     );
     arguments.push(Argument::zeros((2 * m * n) as usize));
     let blocks = 2 * (m.div_ceil(256) * n.div_ceil(256)).min(4);
-    let geometry = Geometry { dynamic_shared: 225 << 10, ..Geometry::new([blocks, 1, 1], [384, 1, 1]) };
+    let geometry = Geometry::new([blocks, 1, 1], [384, 1, 1]);
     Case { name, ptx: ptx.into(), kernel: "gemm".into(), geometry, arguments }
 }

@@ -179,3 +179,24 @@ fn more_parameters_than_a_gpu_takes_are_refused() {
     let huge = Scratch::new("huge-parameter", "#[ptx_runtime::kernel] pub fn huge(_: [u8; 40_000]) {}").errors("sm_80");
     assert!(huge.contains("the parameters of `huge` take 40000 bytes"), "{huge}");
 }
+
+#[test]
+fn a_tensor_map_is_used_where_it_lies_or_refused() {
+    let kernel = |parameter: &str, map: &str| {
+        format!(
+            "use ptx_runtime::{{shared, tma::*}}; pub struct Maps(TensorMap); #[ptx_runtime::kernel] \
+             pub unsafe fn copy({parameter}, at: usize) {{ unsafe {{ store({map}, [at as i32], shared!([u8; 128]), None) }} }}"
+        )
+    };
+    for (name, parameter, map) in
+        [("one", "map: TensorMap", "&map"), ("array", "maps: [TensorMap; 2]", "&maps[at % 2]")]
+    {
+        let module = Scratch::new(&format!("map-{name}"), &kernel(parameter, map)).module("sm_90");
+        assert!(!module.ptx.contains(".local"), "{}", module.ptx);
+    }
+    let refused = [("not-copy", "maps: Maps", "&raw const maps.0"), ("changed", "mut map: TensorMap", "&raw mut map")];
+    for (name, parameter, map) in refused {
+        let errors = Scratch::new(&format!("map-{name}"), &kernel(parameter, map)).errors("sm_90");
+        assert!(errors.contains("the tensor map at src/lib.rs:1 is a copy on the stack"), "{errors}");
+    }
+}

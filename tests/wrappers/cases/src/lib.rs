@@ -30,6 +30,8 @@ mod mbarrier;
 mod memory;
 mod memory_atomics;
 mod mma;
+#[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
+mod pipeline;
 mod special;
 mod thread;
 #[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]

@@ -59,6 +59,7 @@ shuffle!(warp_shuffle_xor, "shfl.sync.bfly", |lane, flip, width| Some(lane ^ fli
     .filter(|x| x / width <= lane / width));
 
 case!(lane_id, |thread: Thread| warp::lane_id() => thread.0 % 32; "%laneid");
+case!(index, |thread: Thread| warp::index() => thread.0 / 32; "shfl.sync.idx");
 
 macro_rules! vote {
     ($name:ident, $instruction:literal, |$mask:ident, $votes:ident| $reference:expr) => {

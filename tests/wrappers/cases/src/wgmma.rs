@@ -104,26 +104,28 @@ pub unsafe fn wgmma_layouts(tiles: *const u8, a_rows: *const u8, out: *mut [f32;
     let in_blocks = |index| Descriptor::new(slot(index), 128, 256, None);
     let swizzled = |index, swizzle| Descriptor::swizzled(slot(index), swizzle);
     let transposed = |index| swizzled(index, Swizzle::Bytes128).transposed();
-    let mut sums = [[0.0; 32]; 5];
+    let mut sums = [[[0.0; 8]; 4]; 5];
     unsafe {
         stage(slot(0), tiles, 8 * SLOT);
-        let a = fragment::<4>(a_rows, 8, 2);
-        wgmma::fence(&mut sums);
+        let mut a = fragment::<4>(a_rows, 8, 2);
+        wgmma::fence(&mut (&mut sums, &mut a));
         wgmma::mma_async(&mut sums[0], in_blocks(0), in_blocks(1), true);
         wgmma::mma_async(&mut sums[1], swizzled(2, Swizzle::Bytes32), swizzled(5, Swizzle::Bytes64), true);
         wgmma::mma_async(&mut sums[2], transposed(6), swizzled(3, Swizzle::Bytes32), true);
         wgmma::mma_async(&mut sums[3], swizzled(4, Swizzle::Bytes64), transposed(7), true);
         wgmma::mma_async_registers(&mut sums[4], &a, transposed(7), true);
         wgmma::commit();
-        wgmma::wait::<0>(&mut sums);
-        let out = out.add(thread::thread_idx_x() as usize);
-        unroll::<160>(|i| (*out.add(128 * (i / 32)))[i % 32] = sums[i / 32][i % 32]);
+        wgmma::wait::<0>(&mut (&mut sums, &mut a));
+        for (way, sums) in sums.into_iter().enumerate() {
+            *out.add(128 * way + thread::thread_idx_x() as usize) = bytemuck::cast(sums);
+        }
     }
 }
 
 kernel_case! {
     wgmma_layouts gpu_only covers {
-        "wgmma::Descriptor::new, wgmma::Descriptor::swizzled, wgmma::Descriptor::transposed" => "wgmma.mma_async"
+        "wgmma::Descriptor::new, wgmma::Descriptor::swizzled, wgmma::Descriptor::transposed" => "wgmma.mma_async",
+        "wgmma::mma_async_registers<[[f32; 8]; 4]>()" => "wgmma.mma_async",
     }
     |device| {
         let layouts: [fn(&Matrix) -> Vec<u8>; 4] = [
@@ -162,23 +164,23 @@ pub unsafe fn wgmma_panels(tiles: *const u8, out: *mut [f32; 128]) {
     let start = dynamic_shared::<Tiles>().cast::<bf16>();
     let a = Descriptor::swizzled(start, Swizzle::Bytes64).transposed_panels(DEPTH as u32);
     let b = Descriptor::swizzled(start.add(DEPTH * 64), Swizzle::Bytes128).transposed_panels(DEPTH as u32);
-    let mut sums = [0.0; 128];
+    let mut sums = [[0.0; 8]; 16];
     unsafe {
         stage(start, tiles, DEPTH * (64 + 256) * 2);
         wgmma::fence(&mut sums);
-        unroll::<{ DEPTH / 16 }>(
-            #[inline(always)]
-            |k| wgmma::mma_async(&mut sums, a.add(16 * k * 32), b.add(16 * k * 64), true),
-        );
+        for k in (0..DEPTH).step_by(16) {
+            wgmma::mma_async(&mut sums, a.add(k * 32), b.add(k * 64), true);
+        }
         wgmma::commit();
         wgmma::wait::<0>(&mut sums);
-        let out = out.add(thread::thread_idx_x() as usize);
-        unroll::<128>(|i| (*out)[i] = sums[i]);
+        *out.add(thread::thread_idx_x() as usize) = bytemuck::cast(sums);
     }
 }
 
 kernel_case! {
-    wgmma_panels gpu_only covers { "wgmma::Descriptor::transposed_panels" => "wgmma.mma_async.m64n256k16" }
+    wgmma_panels gpu_only covers {
+        "wgmma::Descriptor::transposed_panels, wgmma::mma_async<[[f32; 8]; 16]>()" => "wgmma.mma_async.m64n256k16",
+    }
     |device| {
         let in_panels = |matrix: &Matrix, columns: usize| {
             let rows = matrix.chunks(columns).flat_map(|panel| (0..DEPTH).map(move |k| panel.iter().map(|row| row[k]).collect()));

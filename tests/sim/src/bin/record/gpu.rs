@@ -126,12 +126,12 @@ impl Machine for Gpu<'_> {
         Ok(encoded.0)
     }
 
-    fn launch(&self, case: &Case, arguments: &[u64]) -> Result<()> {
+    fn launch(&self, case: &Case, arguments: &[Vec<u8>]) -> Result<()> {
         const MOST_DYNAMIC_SHARED: u32 = 8;
         let ([mut module, mut kernel, none], name) = ([null_mut::<c_void>(); 3], CString::new(&*case.kernel)?);
         let ([gx, gy, gz], [bx, by, bz], shared) =
             (case.geometry.grid, case.geometry.block, case.geometry.dynamic_shared as u32);
-        let pointers: Vec<*const u64> = arguments.iter().map(std::ptr::from_ref).collect();
+        let pointers: Vec<*const u8> = arguments.iter().map(Vec::as_ptr).collect();
         call!(self.driver, cuModuleLoadData(&raw mut module, self.cubin.as_ptr()));
         call!(self.driver, cuModuleGetFunction(&raw mut kernel, module, name.as_ptr()));
         call!(self.driver, cuFuncSetAttribute(kernel, MOST_DYNAMIC_SHARED, shared));

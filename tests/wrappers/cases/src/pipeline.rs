@@ -1,0 +1,49 @@
+use ptx_runtime::pipeline::{Ring, Stages};
+use ptx_runtime::{cluster, kernel, shared, thread, tma};
+
+/// More than the ring has stages, and no multiple of them.
+const CHUNKS: usize = 20;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C, align(16))]
+pub struct Chunk([u32; 4]);
+
+/// Two blocks copy the same chunks in step: a stage is used again only when the consumers of both have released it.
+#[kernel(cluster = (2, 1, 1))]
+pub unsafe fn copy_through_ring(chunks: *const Chunk, out: *mut Chunk) {
+    let (mut ring, own, block) = (Ring::new(shared!(Stages<Chunk, 3>)), thread::thread_idx_x(), cluster::rank());
+    unsafe {
+        if own == 0 {
+            ring.init(2);
+        }
+        cluster::sync();
+        for index in 0..CHUNKS {
+            if own == 0 {
+                let stage = ring.next_empty();
+                tma::load_bytes(stage.buffer, chunks.add(index), 16, stage.full, None);
+            } else if own == 32 {
+                let stage = ring.next_full();
+                *out.add(block as usize * CHUNKS + index) = stage.buffer.read();
+                stage.release_to(block ^ 1);
+                stage.release();
+            }
+        }
+        cluster::sync();
+    }
+}
+
+kernel_case! {
+    copy_through_ring gpu_only covers {
+        "pipeline::Ring::init" => "mbarrier.init fence.mbarrier_init",
+        "pipeline::Ring::next_empty" => "mbarrier.arrive.expect_tx",
+        "pipeline::Ring::next_full" => "mbarrier.try_wait.parity",
+        "pipeline::Stage::release" => "mbarrier.arrive",
+        "pipeline::Stage::release_to" => "mbarrier.arrive.shared::cluster",
+    }
+    |device| {
+        let chunks: Vec<_> = (0..CHUNKS as u32).map(|index| Chunk([index, 1, 2, index * index])).collect();
+        let (from, out) = (device.buffer(&chunks), device.buffer(&[Chunk([0; 4]); 2 * CHUNKS]));
+        launch!(device, copy_through_ring[2, 64](from.ptr(), out.ptr()));
+        assert_eq!(out.read(), chunks.repeat(2));
+    }
+}
