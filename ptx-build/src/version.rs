@@ -46,6 +46,9 @@ pub(crate) fn apply(ptx: &str, target: Target, needs: &[Need], limits: Limits) -
     Ok(ptx.lines().map(finish).collect())
 }
 
+/// What an unchecked instruction gets when there is no ptxas to ask. Every driver of CUDA 13 loads it.
+const NEWEST_WITHOUT_PTXAS: Version = Version::new(9, 0);
+
 fn version(ptx: &str, target: Target, found: &[Need], limits: Limits) -> Result<Version> {
     let mut needs = [&[Need::new(target.version(), target.to_string())], found].concat();
     let from_llvm = ptx.lines().find_map(|line| line.strip_prefix(".version ")?.trim().parse().ok());
@@ -53,7 +56,7 @@ fn version(ptx: &str, target: Target, found: &[Need], limits: Limits) -> Result<
     for (_, marked) in ptx.lines().filter_map(|line| line.split_once(marker::NEEDS_VERSION)) {
         let (version, instruction) = marked.trim().split_once(' ').unwrap_or((marked, "an instruction"));
         let version = match version {
-            marker::NEWEST_VERSION => limits.chosen.or(limits.assembler).unwrap_or(Version::NEWEST),
+            marker::NEWEST_VERSION => limits.chosen.or(limits.assembler).unwrap_or(NEWEST_WITHOUT_PTXAS),
             number => number.parse().map_err(Error::new)?,
         };
         needs.push(Need::new(version, format!("`{instruction}`")));

@@ -38,7 +38,10 @@ impl Value {
 
     /// Its name as Rust writes it.
     pub fn rust_name(self) -> String {
-        format!("{:#}", rustc_demangle::demangle(&self.name()))
+        // Each crate has its own copy of an inline function, and linking numbers all but the first.
+        let name = self.name();
+        let unnumbered = name.rsplit_once('.').filter(|(_, number)| number.parse::<u32>().is_ok());
+        format!("{:#}", rustc_demangle::demangle(unnumbered.map_or(&name, |(name, _)| name)))
     }
 
     /// LLVM adds a suffix if the name is taken.

@@ -119,6 +119,7 @@ fn optimise(module: &Module, machine: &Machine, libraries: &Libraries) -> Result
     library_calls::insert(module)?;
     libraries.supply(module)?;
     unroll::mark_loops_over_arrays(module);
+    machine.run(module, unroll::SHORT_LOOPS)?;
     machine.run(module, "default<O3>")
 }
 

@@ -9,6 +9,9 @@ use crate::llvm::{Block, Module, Opcode, Value};
 /// An array of more bytes than this can't fit in a thread's 255 registers.
 pub(super) const MOST_BYTES_IN_REGISTERS: u64 = 1024;
 
+/// Unrolls loops that are only known to take few steps at most. That is all that LLVM can tell of `1..=3`.
+pub(super) const SHORT_LOOPS: &str = "function(loop-unroll<O3;upperbound;no-partial;no-runtime;no-peeling>)";
+
 pub(super) fn mark_loops_over_arrays(module: &Module) {
     for array in module.instructions().into_iter().filter(|instruction| instruction.is(Opcode::Alloca)) {
         if module.size_of(array.allocated_type()) <= MOST_BYTES_IN_REGISTERS && pointers::escapes(array).is_empty() {

@@ -57,7 +57,9 @@ pub(super) fn erfinv(y: f64) -> f64 {
 pub(super) fn erfcinv(y: f64) -> f64 {
     match y {
         0.0 => f64::INFINITY,
-        0.0..0.5 => solve(|x| erfc(x) <= y),
+        // Here `erfc` is subnormal, and has too few bits to search by.
+        0.0..f64::MIN_POSITIVE => solve(|x| x.mul_add(-x, erfcx(x).ln()) <= y.ln()),
+        f64::MIN_POSITIVE..0.5 => solve(|x| erfc(x) <= y),
         0.5..=1.5 => erfinv(1.0 - y),
         1.5..=2.0 => -erfcinv(2.0 - y),
         _ => f64::NAN,

@@ -27,7 +27,8 @@ fn the_kernel_needs_nothing_from_ptx_build() {
     assert!(!ir.contains("@llvm.nvvm."), "that back end has other intrinsics:\n{ir}");
     let blocks = ir.lines().filter(|line| line.contains(" asm "));
     let constraints: Vec<_> = blocks.flat_map(|line| line.split('"').nth(3).unwrap().split(',')).collect();
-    let lowered = ["h", "r", "l", "~{memory}"];
+    // An operand that is both read and written is tied to its output by number.
+    let lowered = ["h", "r", "l", "0", "~{memory}"];
     assert!(
         !constraints.is_empty() && constraints.iter().all(|c| lowered.contains(&c.trim_start_matches(['=', '&']))),
         "{ir}"
