@@ -40,6 +40,15 @@ fn scores_that_outgrow_their_offsets() {
 
 #[test]
 #[ignore = "takes minutes on the simulator; `make gpu-test` runs it"]
+fn every_launch_gives_the_same_bits() {
+    let (gpu, problem) = (Gpu::new().unwrap(), Problem { heads: 64, length: 1024, scale: 0.1, mask: Mask::None });
+    let (module, heads) = (Module::from_ptx(PTX, &[]).unwrap(), Heads::new(&gpu, problem, 128).unwrap());
+    let first = heads.result(&module, gpu.multiprocessors).unwrap();
+    assert!((0..30).all(|_| heads.result(&module, gpu.multiprocessors).unwrap() == first));
+}
+
+#[test]
+#[ignore = "takes minutes on the simulator; `make gpu-test` runs it"]
 fn a_whole_gpu() {
     for (size, mask) in [(64, Mask::Causal), (128, Mask::None), (128, Mask::Causal)] {
         check(Problem { heads: 21, length: 3001, scale: 0.2, mask }, size, 132, 611);

@@ -25,6 +25,7 @@
 //!             } else if thread::thread_idx_x() == 32 {
 //!                 let stage = ring.next_full();
 //!                 sum += stage.buffer.cast::<f32>().read();
+//!                 tma::fence_shared();
 //!                 stage.release();
 //!             }
 //!         }
@@ -151,7 +152,8 @@ impl<T> Stage<T> {
     ///
     /// # Safety
     ///
-    /// It came from [`Ring::next_full`], those for whom this thread speaks are done with it, and a release is still due.
+    /// It came from [`Ring::next_full`], and a release is still due. Those for whom this thread speaks are done with it:
+    /// they have waited for their `wgmma`s, or called [`fence_shared`](crate::tma::fence_shared) after their own loads.
     #[inline(always)]
     #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]
     pub unsafe fn release(&self) {

@@ -89,7 +89,7 @@ macro_rules! ranked {
 ///
 /// `map` and `at` are as [`TensorMap`](TensorMap#safety) demands. `to` has room for the box, and is aligned to 128 bytes.
 /// Until the phase of `barrier`, which is initialised, is over, nothing touches `to` or writes to the box. Whoever has
-/// written the box in this kernel has called [`fence_global`].
+/// written the box in this kernel has called [`fence_global`], and whoever has used `to` has called [`fence_shared`].
 #[inline(always)]
 pub unsafe fn load<T, const RANK: usize>(
     to: SharedPtr<T>,
@@ -219,9 +219,10 @@ pub fn wait_read<const PENDING: u32>() {
     ptx! { cp.async.bulk.wait_group.read PENDING; }
 }
 
-/// Shows this thread's writes to shared memory to later copies and `wgmma`s: `fence.proxy.async.shared::cta`.
+/// Orders this thread's accesses to shared memory before later copies and `wgmma`s: `fence.proxy.async.shared::cta`.
 ///
-/// Each writing thread calls it before the barrier that the copy follows.
+/// Each thread calls it before the barrier that the copy follows. Readers need it as writers do, since a load may still be
+/// under way when its thread arrives at an mbarrier.
 #[inline(always)]
 pub fn fence_shared() {
     ptx! { fence.proxy.async.shared::cta; }

@@ -3,7 +3,7 @@
 use core::array;
 
 use ptx_runtime::wgmma::{self, Accumulators};
-use ptx_runtime::{bf16, mma, warp};
+use ptx_runtime::{bf16, mma, tma, warp};
 
 use crate::softmax::{Pairs, Sums};
 use crate::tile::{ROWS, Ring, Stage, Tile};
@@ -20,6 +20,8 @@ impl<const WIDTH: usize> Scoring<WIDTH> {
         unsafe {
             let stage = ring.next_full();
             let queries = array::from_fn(|k| mma::ldmatrix(Tile::square(stage.buffer, first_row as usize, 16 * k)));
+            // Without the fence, the next load could overtake these reads.
+            tma::fence_shared();
             warp::sync_warp(u32::MAX);
             release(stage);
             Self { queries, scores: [[0.0; _]; _] }

@@ -24,6 +24,7 @@ pub unsafe fn copy_through_ring(chunks: *const Chunk, out: *mut Chunk) {
             } else if own == 32 {
                 let stage = ring.next_full();
                 *out.add(block as usize * CHUNKS + index) = stage.buffer.read();
+                tma::fence_shared();
                 stage.release_to(block ^ 1);
                 stage.release();
             }

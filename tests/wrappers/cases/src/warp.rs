@@ -59,7 +59,20 @@ shuffle!(warp_shuffle_xor, "shfl.sync.bfly", |lane, flip, width| Some(lane ^ fli
     .filter(|x| x / width <= lane / width));
 
 case!(lane_id, |thread: Thread| warp::lane_id() => thread.0 % 32; "%laneid");
-case!(index, |thread: Thread| warp::index() => thread.0 / 32; "shfl.sync.idx");
+
+#[kernel]
+pub unsafe fn number_warps(out: *mut u32) {
+    unsafe { *out.add(ptx_runtime::thread::index() as usize) = warp::index() };
+}
+
+kernel_case! {
+    number_warps covers { "warp::index" => "shfl.sync.idx" }
+    |device| {
+        let out = device.buffer(&[0_u32; 120]);
+        launch!(device, number_warps[1, (10, 4, 3)](out.ptr()));
+        assert_eq!(out.read(), (0..120).map(|thread| thread / 32).collect::<Vec<_>>());
+    }
+}
 
 macro_rules! vote {
     ($name:ident, $instruction:literal, |$mask:ident, $votes:ident| $reference:expr) => {

@@ -116,7 +116,7 @@ pub unsafe fn wgmma_layouts(tiles: *const u8, a_rows: *const u8, out: *mut [f32;
         wgmma::mma_async_registers(&mut sums[4], &a, transposed(7), true);
         wgmma::commit();
         wgmma::wait::<0>(&mut (&mut sums, &mut a));
-        for (way, sums) in sums.into_iter().enumerate() {
+        for (way, &sums) in sums.iter().enumerate() {
             *out.add(128 * way + thread::thread_idx_x() as usize) = bytemuck::cast(sums);
         }
     }
