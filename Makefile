@@ -1,37 +1,26 @@
-.PHONY: demo test test-simulated test-packages test-oldest-rust test-editor agreement fuzz fuzz-reader gpu-test gpu-bundle programs bench cycles lint setup
+.PHONY: demo test test-packages test-oldest-rust test-editor agreement fuzz fuzz-reader gpu-test gpu-bundle programs bench cycles lint setup
 
-# For gpu-test and gpu-bundle: the packages to take (all by default), and where the bundle goes.
+# The packages that test, gpu-test and gpu-bundle take; all by default.
 PACKAGES ?=
-OUT ?= target/gpu-bundle
+CHOSEN = $(if $(PACKAGES),$(addprefix --package=,$(PACKAGES)),--workspace)
+GPU_TESTS = --cargo-profile gpu $(CHOSEN) --test 'gpu*'
 
-GPU_TESTS = $(if $(PACKAGES),$(addprefix --package=,$(PACKAGES)),--workspace) --features gpu --test 'gpu*'
-# The model answers billions of inputs in its GPU test, so it is optimised there.
-ifneq ($(if $(PACKAGES),$(filter ptx-model-tests,$(PACKAGES)),all),)
-GPU_TESTS += $(patsubst %,--config profile.test.package.%.opt-level=3,ptx-model ptx-model-tests rustc_apfloat)
-endif
 HAS_GPU = $(shell nvidia-smi --list-gpus 2>/dev/null | grep -m 1 '^GPU')
 # The test profile optimises the simulator.
 CARGO_PTX = cargo run --quiet --profile test --package cargo-ptx --
+SIM_UNLESS_GPU = $(if $(HAS_GPU),,$(CARGO_PTX) sim)
 
 # Builds the examples to PTX, and runs that on the GPU if there is one, and else on the simulator.
 demo: setup
 	$(CARGO_PTX) build --package ptx-example-kernels --out target/examples.ptx
-	$(if $(HAS_GPU),scripts/with-cuda,$(CARGO_PTX) sim) cargo run --profile test --package ptx-examples --bin demo --features gpu
+	$(SIM_UNLESS_GPU) cargo run --profile test --package ptx-examples --bin demo
 
-# The tests that need no GPU.
+# The tests, with the simulator as their GPU. Those that need real hardware show as ignored.
 test: setup
-	cargo test --workspace --no-fail-fast
-	$(MAKE) --no-print-directory test-simulated
+	python=$$(scripts/setup.sh python) && \
+		PATH="$$PATH:$$python" $(CARGO_PTX) sim cargo test $(CHOSEN) --no-fail-fast $(ARGS)
 
-# The wrappers' cases that need textures, or a GPU's own clock, cache policies, placement of blocks or layout of memory.
-NOT_SIMULATED = images:: control::time_sleeps memory::make_policies special::placement special::shared_sizes memory::classify_pointers
-
-# The GPU tests, on the simulator. It has no machine code, and its grids never overlap.
-test-simulated: setup
-	SKIPPED_CASES='$(NOT_SIMULATED)' $(CARGO_PTX) sim cargo test --workspace --features gpu --no-fail-fast \
-		--test gpu --test gpu_cuda_std --test gpu_launch --test gpu_rust --test gpu_wrappers -- --skip a_cubin_loads
-
-# Follows the quick start in a new project, from the packaged crates and from git.
+# Follows the README and the guide in an empty folder, from the packaged crates and from git.
 test-packages: setup
 	cargo test --package ptx-tests --test packages -- --ignored --test-threads=1
 
@@ -63,31 +52,37 @@ fuzz-reader:
 	RUSTC_BOOTSTRAP=1 cargo fuzz run --sanitizer none read fuzz/corpus-reader tests/sim/kernels -- \
 		-max_total_time=$(FUZZ_SECONDS) -max_len=16384 -timeout=60 -malloc_limit_mb=20000
 
+# The GPU tests on a real GPU, with those that the simulator can't run.
 gpu-test: setup
-	scripts/with-cuda cargo test $(GPU_TESTS) --no-fail-fast
+	nextest=$$(scripts/setup.sh nextest) && "$$nextest" nextest run $(GPU_TESTS) --profile gpu --run-ignored all $(ARGS)
+
+# The same tests as an archive, with nextest beside it, for a GPU machine that has the checkout but no Rust.
+OUT ?= target/gpu-bundle
+gpu-bundle: setup
+	mkdir -p "$(OUT)"
+	nextest=$$(scripts/setup.sh nextest) && cp -f "$$nextest" "$(OUT)/cargo-nextest"
+	$(CARGO_PTX) sim "$(OUT)/cargo-nextest" nextest archive $(GPU_TESTS) --zstd-level 15 --archive-file "$(OUT)/tests.tar.zst"
+	@echo "On the GPU machine, in the checkout, run:"
+	@echo "$(OUT)/cargo-nextest nextest run --archive-file $(OUT)/tests.tar.zst --workspace-remap . --profile gpu --run-ignored all"
 
 # Compares random programs of ordinary Rust on a GPU with their native results.
 programs: setup
 	cargo run --package ptx-programs -- build target/programs
-	scripts/with-cuda cargo run --package ptx-programs --features gpu -- check target/programs/*.json
+	cargo run --package ptx-programs -- check target/programs/*.json
 
-# The GPU tests as a folder with a run.sh, for a GPU machine without Rust.
-gpu-bundle: setup
-	scripts/gpu-bundle.sh "$(OUT)" $(GPU_TESTS)
-
-# `make bench ONLY=montgomery` runs the named benchmarks alone.
+# `make bench ONLY=montgomery` runs the named benchmarks alone. With no GPU, the default is those that need none.
+ONLY ?= $(if $(HAS_GPU),,compile simulator)
 bench: setup
-	scripts/with-cuda cargo run --release --package ptx-bench --features gpu -- $(ONLY)
+	$(SIM_UNLESS_GPU) cargo run --release --package ptx-bench -- $(ONLY)
 
 # Measures single instructions again, for the table that `cargo ptx explain` shows.
 cycles: setup
-	table=$$(scripts/with-cuda cargo run --release --package ptx-bench --features gpu --bin cycles) && \
-		echo "$$table" > cargo-ptx/data/cycles.tsv
+	table=$$(cargo run --release --package ptx-bench --bin cycles) && echo "$$table" > cargo-ptx/data/cycles.tsv
 
 # Formatting, clippy for the host and for the GPU, and the docs.
 lint: setup
 	cargo fmt --all --check
-	scripts/with-cuda cargo clippy --workspace --all-targets --all-features -- -D warnings
+	cargo clippy --workspace --all-targets --all-features -- -D warnings
 	for arch in sm_75 sm_90a sm_100a; do \
 		$(CARGO_PTX) clippy --package ptx-runtime --arch $$arch -- -D warnings || exit; \
 	done

@@ -3,12 +3,9 @@
 use ptx_build::Build;
 
 fn main() {
-    println!("cargo::rerun-if-changed=build.rs");
-    if cfg!(feature = "gpu") {
-        let build = |path| Build::new(path, "sm_90a");
-        build("kernels").compile("kernels.ptx");
-        build("cycles").compile("cycles-short.ptx");
-        build("cycles").features(["long"]).compile("cycles-long.ptx");
-        build("gemm").compile("gemm.ptx");
-    }
+    let build = |path| Build::new(path, "sm_90a");
+    build("kernels").compile("kernels.ptx");
+    build("cycles").compile("cycles-short.ptx");
+    build("cycles").features(["long"]).compile("cycles-long.ptx");
+    build("gemm").compile("gemm.ptx");
 }

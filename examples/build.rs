@@ -1,9 +1,6 @@
 //! Turns the kernel crate into PTX, which `src/machine/gpu.rs` embeds.
 
 fn main() {
-    println!("cargo::rerun-if-changed=build.rs");
-    if cfg!(feature = "gpu") {
-        // The driver compiles PTX for the oldest target on any newer GPU.
-        ptx_build::Build::new("kernels", "sm_75").compile("kernels.ptx");
-    }
+    // The driver compiles PTX for the oldest target on any newer GPU.
+    ptx_build::Build::new("kernels", "sm_75").compile("kernels.ptx");
 }

@@ -1,16 +1,18 @@
 #!/usr/bin/env bash
-# Installs what the build and the tests need and this machine lacks: the source of Rust's `core`, and CUDA's assembler
-# and disassemblers. All but rustup's component go into the user's cache, where ptx-build finds them.
+# Installs what the build and the tests need and this machine lacks: the source of Rust's `core`, and CUDA's assembler,
+# disassemblers and libdevice. All but rustup's component go into the user's cache, where ptx-build finds them.
 #
 # `setup.sh rust 1.88.0` installs that toolchain instead, and prints the folder of its programs.
 # `setup.sh rust-analyzer` installs the one of the present Rust release, and prints its path.
 # `setup.sh ptxas 13.5` installs that assembler beside the usual one, and prints the folder to set CUDA_PATH to.
+# `setup.sh python` installs Python 3 if there is none, and prints the folder of its programs.
+# `setup.sh nextest` installs cargo-nextest if there is none, and prints its path.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-source scripts/tools.sh
 
-CONDA_CUDA=(cuda-version=13.0 cuda-nvcc-tools cuda-nvdisasm cuda-cuobjdump cuda-driver-dev)
-PIP_CUDA=('nvidia-cuda-nvcc==13.0.*' 'nvidia-cuda-nvdisasm==13.*' 'nvidia-cuda-cuobjdump==13.*')
+cache=${PTX_CACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/cargo-ptx}
+CONDA_CUDA=(cuda-version=13.0 cuda-nvcc-tools cuda-nvvm-tools cuda-nvdisasm cuda-cuobjdump)
+PIP_CUDA=('nvidia-cuda-nvcc==13.0.*' 'nvidia-nvvm==13.0.*' 'nvidia-cuda-nvdisasm==13.*' 'nvidia-cuda-cuobjdump==13.*')
 
 say() { echo "setup: $*" >&2; }
 have() { command -v "$1" >/dev/null; }
@@ -63,13 +65,24 @@ set_up_rust_src() {
     return 1
 }
 
+# Whether some toolkit has the file, given from its folder of programs. ptx-build looks in the same folders.
+toolkit_has() {
+    local folder folders
+    IFS=: read -ra folders <<<"$PATH"
+    for folder in "${CUDA_PATH:-}/bin" "${CUDA_HOME:-}/bin" "${CUDA_ROOT:-}/bin" "${folders[@]}" /usr/local/cuda/bin "$cache/cuda/bin"; do
+        if [[ -f $folder/$1 ]]; then return; fi
+    done
+    return 1
+}
+
 have_cuda_tools() {
-    { find_cuda_tool ptxas && find_cuda_tool nvdisasm && find_cuda_tool cuobjdump; } >/dev/null
+    toolkit_has ptxas && toolkit_has fatbinary && toolkit_has nvdisasm && toolkit_has cuobjdump &&
+        { toolkit_has ../nvvm/libdevice/libdevice.10.bc || toolkit_has ../lib/nvidia-cuda-toolkit/libdevice/libdevice.10.bc; }
 }
 
 set_up_cuda() {
     if have_cuda_tools; then return; fi
-    say "installing ptxas, nvdisasm and cuobjdump from CUDA 13 in $cache"
+    say "installing ptxas, nvdisasm, cuobjdump and libdevice from CUDA 13 in $cache"
     install_as cuda from_conda "${CONDA_CUDA[@]}" || install_as cuda from_pip "${PIP_CUDA[@]}" || true
     have_cuda_tools && return
     say "neither a conda client nor pip could install them. Install the CUDA toolkit and set CUDA_PATH,"
@@ -116,13 +129,33 @@ set_up_ptxas() {
     echo "$cache/ptxas-$release"
 }
 
+# The tests of `cargo ptx sim` call the driver through Python's ctypes.
+set_up_python() {
+    if have python3; then dirname "$(command -v python3)" && return; fi
+    if [[ ! -x $cache/python/bin/python3 ]]; then
+        say "installing Python in $cache"
+        install_as python from_conda python=3 ||
+            { say "no conda client could install it. Install python3, then run this again." && return 1; }
+    fi
+    echo "$cache/python/bin"
+}
+
+set_up_nextest() {
+    if command -v cargo-nextest; then return; fi
+    if [[ ! -x $cache/nextest/bin/cargo-nextest ]]; then
+        say "installing cargo-nextest in $cache"
+        cargo install --quiet --locked --root "$cache/nextest" cargo-nextest@0.9.143
+    fi
+    echo "$cache/nextest/bin/cargo-nextest"
+}
+
 case ${1:-} in
     rust | ptxas)
         "set_up_$1" "${2:?name the release to install}"
         exit
         ;;
-    rust-analyzer)
-        set_up_rust_analyzer
+    rust-analyzer | python | nextest)
+        "set_up_${1//-/_}"
         exit
         ;;
 esac

@@ -2,16 +2,11 @@
 
 mod compile;
 pub mod cycles;
-#[cfg(feature = "gpu")]
 pub mod gemm;
-#[cfg(feature = "gpu")]
 pub mod gpu;
-#[cfg(feature = "gpu")]
 mod montgomery;
-#[cfg(feature = "gpu")]
 mod ordinary;
 pub mod report;
-#[cfg(feature = "gpu")]
 mod scalar;
 mod simulator;
 pub mod timing;
@@ -32,12 +27,8 @@ pub struct Benchmark {
 pub const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "compile", run: compile::run },
     Benchmark { name: "simulator", run: simulator::run },
-    #[cfg(feature = "gpu")]
     Benchmark { name: "scalar", run: scalar::run },
-    #[cfg(feature = "gpu")]
     Benchmark { name: "ordinary", run: ordinary::run },
-    #[cfg(feature = "gpu")]
     Benchmark { name: "montgomery", run: montgomery::run },
-    #[cfg(feature = "gpu")]
     Benchmark { name: "gemm", run: gemm::run },
 ];

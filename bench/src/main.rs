@@ -30,7 +30,6 @@ fn main() -> ExitCode {
             }
         }
     }
-    #[cfg(feature = "gpu")]
     if let Ok(card) = ptx_bench::gpu::card() {
         println!("{card}\n");
     }

@@ -5,6 +5,7 @@ use ptx_bench::gpu::Gpu;
 use ptx_bench_gemm::Size;
 
 #[test]
+#[ignore = "needs a GPU, to run machine code; `make gpu-test` runs it"]
 fn ragged_sizes() {
     let gpu = Gpu::new().unwrap();
     // The last three give a block several tiles, with fewer steps along k than stores, as many, and more.

@@ -52,6 +52,20 @@ fn buffers_come_from_files_and_go_to_files() {
 }
 
 #[test]
+fn files_are_read_as_people_save_them() {
+    let folder = folder();
+    let clean = format!("// A comment ends with its line.\n{PTX}");
+    let units = || "\u{feff}".encode_utf16().chain(clean.encode_utf16());
+    let utf16 = [u16::to_le_bytes, u16::to_be_bytes].map(|bytes| units().flat_map(bytes).collect::<Vec<u8>>());
+    let utf8 = [clean.replace('\n', "\r"), clean.replace('\n', "\r\n"), format!("\u{feff}{clean}\0")];
+    for bytes in utf16.into_iter().chain(utf8.map(String::into_bytes)) {
+        fs::write(folder.path().join("saved.ptx"), bytes).unwrap();
+        let printed = run(0, &folder, "saved.ptx scale --grid 1 --block 1 in:in 1f32 0i8 out:out:4 inout:count");
+        assert_eq!(printed, ("hi\n".into(), String::new()));
+    }
+}
+
+#[test]
 fn a_failure_has_its_status_and_one_error_and_touches_no_file() {
     let folder = folder();
     let good = "k.ptx scale --grid 1 --block 1,2 in:in 2f32 1i8 out:out:8 inout:count";

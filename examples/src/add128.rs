@@ -3,8 +3,9 @@
 use anyhow::Result;
 use ptx_example_kernels::add128::{Limbs, add128, sub128};
 
+use crate::inputs;
 use crate::machine::{Machine, launch};
-use crate::{check, inputs};
+use crate::results::check;
 
 pub fn run(machine: &Machine, n: u32) -> Result<String> {
     let (a, b) = inputs::pairs::<4, 8>(n);

@@ -3,8 +3,9 @@
 use anyhow::Result;
 use ptx_example_kernels::clz::clz;
 
+use crate::inputs;
 use crate::machine::{Machine, launch};
-use crate::{check, inputs};
+use crate::results::check;
 
 pub fn run(machine: &Machine, n: u32) -> Result<String> {
     let x = inputs::words::<1>(n).into_flattened();

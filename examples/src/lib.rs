@@ -8,10 +8,9 @@ mod machine;
 mod mad_wide;
 mod montgomery;
 mod reduce;
+mod results;
 
-use std::fmt::Debug;
-
-use anyhow::{Result, bail};
+use anyhow::Result;
 pub use machine::Machine;
 
 /// A host program.
@@ -31,21 +30,17 @@ pub const EXAMPLES: [Example; 5] = [
     Example { name: "reduce", run: reduce::run },
 ];
 
-/// Fails on the first result that is not what `expected` gives for its index.
-fn check<T: PartialEq + Debug>(results: &[T], expected: impl Fn(usize) -> T) -> Result<()> {
-    match results.iter().enumerate().find(|(index, result)| **result != expected(*index)) {
-        Some((index, result)) => bail!("result {index} is {result:x?}, but should be {:x?}", expected(index)),
-        None => Ok(()),
-    }
-}
-
 /// Runs the manual's examples as tests.
 #[cfg(doctest)]
 mod manual {
     #[doc = include_str!("../../README.md")]
     mod readme {}
+    #[doc = include_str!("../../docs/guide.md")]
+    mod guide {}
     #[doc = include_str!("../../docs/language.md")]
     mod language {}
+    #[doc = include_str!("../../docs/porting.md")]
+    mod porting {}
     #[doc = include_str!("../../docs/kernels.md")]
     mod kernels {}
     #[doc = include_str!("../../docs/wrappers.md")]

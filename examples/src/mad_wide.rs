@@ -3,8 +3,9 @@
 use anyhow::Result;
 use ptx_example_kernels::mad_wide::mad_wide;
 
+use crate::inputs;
 use crate::machine::{Machine, launch};
-use crate::{check, inputs};
+use crate::results::check;
 
 pub fn run(machine: &Machine, n: u32) -> Result<String> {
     let words = inputs::words::<4>(n);

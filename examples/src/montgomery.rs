@@ -4,8 +4,9 @@ use anyhow::{Context, Result};
 use num_bigint::BigUint;
 use ptx_example_kernels::montgomery::montgomery;
 
+use crate::inputs;
 use crate::machine::{Machine, launch};
-use crate::{check, inputs};
+use crate::results::check;
 
 /// The prime of BN254's base field.
 const P: &str = "21888242871839275222246405745257275088696311157297823662689037894645226208583";

@@ -60,6 +60,7 @@ pub struct Arguments<'a, S> {
     pub(crate) values: Vec<Box<[MaybeUninit<u8>]>>,
     /// The address and the length of the latest buffer.
     pub(crate) latest: (u64, usize),
+    #[cfg_attr(not(feature = "cudarc"), expect(dead_code, reason = "only cudarc's buffers have any"))]
     pub(crate) guards: Vec<Box<dyn Guard + 'a>>,
 }
 

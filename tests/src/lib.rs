@@ -19,3 +19,8 @@ mod scratch;
 pub use module::{Module, Sass};
 pub use ptx_build::internal::{CudaTool, Instruction, Resources, assemble};
 pub use scratch::{Scratch, build, target_dir, workspace};
+
+/// Runs the examples of the page on building as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/building.md")]
+mod manual {}

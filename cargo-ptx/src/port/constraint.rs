@@ -3,7 +3,7 @@
 use ptx_expand::{RustSlot, Usage};
 use ptx_isa::{Kind, Role, Space};
 
-use super::Remark;
+use super::remark::Remark;
 use super::source::Operand;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::{names, source};
+use super::{keywords, source};
 
 /// An expression that Rust has too. Names and literals are already in Rust's spelling.
 #[derive(Clone, Debug, PartialEq)]
@@ -49,7 +49,7 @@ fn name(text: &str) -> Expression {
         "true" => Expression::Integer("1".into(), ""),
         "false" | "NULL" | "nullptr" => Expression::Integer("0".into(), ""),
         "this" => Expression::Name("self".into()),
-        _ => Expression::Name(names::identifier(text)),
+        _ => Expression::Name(keywords::identifier(text)),
     }
 }
 
@@ -205,7 +205,7 @@ fn deref(pointer: Expression) -> Expression {
 
 fn path(text: &str) -> String {
     let text = text.trim_start_matches("::").replace('<', "::<");
-    text.split("::").map(|segment| names::identifier(segment.trim())).collect::<Vec<_>>().join("::")
+    text.split("::").map(|segment| keywords::identifier(segment.trim())).collect::<Vec<_>>().join("::")
 }
 
 fn cast(value: Expression, ty: &str) -> Expression {

@@ -4,7 +4,7 @@ use proc_macro2::{LexError, TokenStream};
 use ptx_expand::Block;
 use ptx_isa::Target;
 
-use super::Remark;
+use super::remark::Remark;
 use super::rust::{Binding, Rust};
 use super::template::{Line, LineKind};
 

@@ -9,9 +9,11 @@ mod copies;
 mod expression;
 mod groups;
 mod integers;
+mod keywords;
 mod layout;
 mod names;
 mod operand;
+mod remark;
 mod rust;
 mod source;
 mod spliced;
@@ -23,6 +25,7 @@ use std::path::PathBuf;
 
 use ptx_isa::Target;
 
+use self::remark::Remark;
 use self::source::Statement;
 use self::translate::{Translation, translate};
 use crate::shell::{self, Result};
@@ -37,19 +40,6 @@ pub struct Args {
     /// Also report the instructions that this GPU lacks
     #[arg(long)]
     arch: Option<Target>,
-}
-
-/// Something to say about a line of the C source.
-#[derive(Clone, Debug, PartialEq)]
-struct Remark {
-    line: usize,
-    text: String,
-}
-
-impl Remark {
-    fn new(line: usize, text: impl Into<String>) -> Self {
-        Self { line, text: text.into() }
-    }
 }
 
 pub fn run(args: Args) -> Result {

@@ -5,8 +5,9 @@ use ptx_isa::{Kind, Role, Space};
 
 use super::constraint::{Constraint, Register};
 use super::expression::{self, Expression};
+use super::remark::Remark;
 use super::rust::{Binding, Rust, Writer};
-use super::{Remark, source};
+use super::source;
 
 pub struct Operand<'a> {
     pub source: &'a source::Operand,

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 use tree_sitter::{Parser, Tree};
 
-use super::Remark;
+use super::remark::Remark;
 use super::spliced::Spliced;
 
 pub struct Statement {

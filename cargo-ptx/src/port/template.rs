@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use ptx_isa::Effects;
 use regex_lite::Regex;
 
-use super::Remark;
 use super::expression::{self, Expression};
+use super::remark::Remark;
 use super::source::{self, Parts};
 
 #[derive(Clone)]

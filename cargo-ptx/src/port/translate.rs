@@ -6,13 +6,13 @@ use std::ops::Range;
 use ptx_expand::Block;
 use ptx_isa::{Role, Target};
 
-use super::Remark;
 use super::constraint::Constraint;
 use super::copies::{self, Copies};
 use super::expression::Expression;
 use super::layout::{Spelled, check, invocation, spell};
 use super::names::{self, Names};
 use super::operand::{self, Operand};
+use super::remark::Remark;
 use super::rust::{Binding, Rust};
 use super::source::{self, Statement};
 use super::template::{self, Line, LineKind, Piece};

@@ -14,6 +14,7 @@ use ptx_sim::{Device, Geometry, Kernel, Launch, LaunchError};
 
 use self::argument::{Argument, Output, read_at_most};
 use crate::shell::{self, Result};
+use crate::text;
 
 /// The most text that a module may have.
 const MOST_PTX: u64 = 256 << 20;
@@ -123,9 +124,8 @@ fn load(device: &Device, Args { file, kernel, .. }: &Args) -> Result<Kernel> {
     if bytes.starts_with(b"\x7fELF") {
         return Err(format!("`{path}` is machine code, but the simulator runs PTX").into());
     }
-    let text = String::from_utf8_lossy(&bytes);
-    let text = text.trim_start_matches('\u{feff}').trim_end_matches('\0');
-    let module = device.load(text).map_err(|error| format!("{path}:{}: {}", error.line, error.message))?;
+    let text = text::decode(&bytes).ok_or_else(|| format!("`{path}` is not text, but the simulator runs PTX"))?;
+    let module = device.load(&text).map_err(|error| format!("{path}:{}: {}", error.line, error.message))?;
     module.kernel(kernel).ok_or_else(|| {
         let names: Vec<String> = module.kernels().take(16).map(|name| format!("`{name}`")).collect();
         let known = if names.is_empty() { "none".into() } else { names.join(", ") };

@@ -1,11 +1,10 @@
-//! Runs every example on the CPU model, and with the `gpu` feature, on a GPU or the simulator too.
+//! Runs every example on the CPU model, and then on a GPU or the simulator.
 
 use anyhow::{Context, Result};
 use ptx_examples::{EXAMPLES, Machine};
 
 fn main() -> Result<()> {
     run_all(&Machine::Cpu)?;
-    #[cfg(feature = "gpu")]
     run_all(&Machine::gpu()?)?;
     Ok(())
 }

@@ -1,6 +1,5 @@
 //! One way to launch a kernel, on the CPU model or on a GPU.
 
-#[cfg(feature = "gpu")]
 mod gpu;
 
 /// Where kernels run.
@@ -8,13 +7,11 @@ pub enum Machine {
     /// The CPU model, where a kernel is an ordinary function.
     Cpu,
     /// A GPU, with the kernels' PTX loaded.
-    #[cfg(feature = "gpu")]
     Gpu(gpu::Gpu),
 }
 
 impl Machine {
     /// The first GPU. Under `cargo ptx sim`, that is the simulator.
-    #[cfg(feature = "gpu")]
     pub fn gpu() -> anyhow::Result<Self> {
         Ok(Self::Gpu(gpu::Gpu::new()?))
     }
@@ -28,7 +25,6 @@ impl Machine {
     pub fn name(&self) -> &str {
         match self {
             Self::Cpu => "CPU model",
-            #[cfg(feature = "gpu")]
             Self::Gpu(gpu) => &gpu.name,
         }
     }
@@ -45,7 +41,6 @@ macro_rules! launch {
                 ptx_runtime::cpu::launch($blocks, $threads, || $kernel($($input.as_ptr(),)* output, $n));
                 anyhow::Ok(())
             }
-            #[cfg(feature = "gpu")]
             Machine::Gpu(gpu) => {
                 use cust::memory::{CopyDestination, DeviceBuffer};
                 $(let $input = DeviceBuffer::from_slice(&$input)?;)*

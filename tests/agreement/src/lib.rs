@@ -1,4 +1,4 @@
-//! Compares what `ptx!` accepts with what ptxas assembles. `docs/instructions.md` describes the method.
+//! Compares what `ptx!` accepts with what ptxas assembles. `CONTRIBUTING.md` describes the method.
 //!
 //! Statements flow one way: `mnemonics` picks spellings from a row of the table, `cases` gives them operands and
 //! mutates them, `compare` puts each to the macro and to `ptxas`, and `report` sorts out the differences.

@@ -62,8 +62,8 @@ fn a_failed_assertion_says_what_and_where() {
         assert!(gpu.try_run("check", (1, 1), &[&8_u32]).is_err());
         std::mem::forget(gpu);
     });
-    assert!(
-        errors.contains("kernels/src/lib.rs:") && errors.contains("(number == 7)\nleft : 8\nright: 7`"),
-        "{errors}"
-    );
+    assert!(errors.contains("kernels/src/lib.rs:"), "{errors}");
+    // NVIDIA's driver ends the message with a quote, and the simulator with the line.
+    let after = errors.split_once("(number == 7)\nleft : 8\nright: 7").map(|(_, after)| after);
+    assert!(after.is_some_and(|after| after.starts_with(['`', '\n'])), "{errors}");
 }

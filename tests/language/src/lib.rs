@@ -16,9 +16,6 @@ pub struct Case {
     pub expected: fn(u32, u32, u32) -> Values,
 }
 
-/// The threads in a block.
-pub const THREADS: u32 = 64;
-
 /// Declares cases as `name { program } == reference;`, where both are lists of values made with `values!`.
 macro_rules! cases {
     (|$a:ident, $b:ident, $t:ident| $($name:ident $program:block == $expected:expr;)*) => {
@@ -62,6 +59,8 @@ mod fragments;
 mod operands;
 mod places;
 mod threads;
+
+pub use threads::THREADS;
 
 /// Every case.
 pub fn cases() -> impl Iterator<Item = &'static Case> {

@@ -2,7 +2,8 @@
 
 use ptx_runtime::{SharedPtr, ptx, shared};
 
-use crate::THREADS;
+/// The threads in a block.
+pub const THREADS: u32 = 64;
 
 /// The threads that take part; it splits a warp.
 #[inline(always)]

@@ -21,7 +21,13 @@ const BATCH: usize = 32;
 const KEPT: usize = 96;
 
 macro_rules! tests {
-    ($($family:ident)*) => { $(#[test] fn $family() { hold_to_hardware(stringify!($family).trim_start_matches("r#")); })* };
+    ($($family:ident)*) => {$(
+        #[test]
+        #[ignore = "needs a GPU; `make gpu-test` runs it"]
+        fn $family() {
+            hold_to_hardware(stringify!($family).trim_start_matches("r#"));
+        }
+    )*};
 }
 each_family!(tests);
 

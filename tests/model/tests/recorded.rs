@@ -38,5 +38,5 @@ fn replay(family: &str) {
     }
     faults.extend(recorded.keys().map(|mnemonic| format!("`{mnemonic}` is recorded, but is not in the table")));
     let some = &faults[..faults.len().min(20)];
-    assert!(faults.is_empty(), "{} faults (docs/testing.md says how to record), such as {some:#?}", faults.len());
+    assert!(faults.is_empty(), "{} faults (CONTRIBUTING.md says how to record), such as {some:#?}", faults.len());
 }

@@ -9,14 +9,10 @@ use std::ops::Range;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-pub use generate::program;
+pub use generate::{INPUTS, SLOTS, program};
 use ptx_tests::Scratch;
 use serde::{Deserialize, Serialize};
 
-/// The words that each thread reads.
-pub const INPUTS: usize = 8;
-/// The words that each thread writes, which must be zero at first.
-pub const SLOTS: usize = 32;
 /// The threads that run each program, in one block.
 pub const THREADS: usize = 64;
 

@@ -26,7 +26,6 @@ enum Command {
         arch: String,
     },
     /// Runs the batches in these files on the GPU.
-    #[cfg(feature = "gpu")]
     Check { files: Vec<PathBuf> },
 }
 
@@ -41,13 +40,11 @@ fn main() -> Result<()> {
                 eprintln!("built {:?}", batch.seeds);
             }
         }
-        #[cfg(feature = "gpu")]
         Command::Check { files } => check(&files)?,
     }
     Ok(())
 }
 
-#[cfg(feature = "gpu")]
 fn check(files: &[PathBuf]) -> Result<()> {
     use cust::prelude::*;
     use ptx_programs::{SLOTS, THREADS, inputs};

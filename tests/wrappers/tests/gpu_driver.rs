@@ -61,6 +61,7 @@ fn start() -> (Module, Stream, Context) {
 }
 
 #[test]
+#[ignore = "needs a GPU, since the simulator's grids never overlap; `make gpu-test` runs it"]
 fn a_dependent_grid_starts_early_and_waits() {
     let (module, stream, _context) = &start();
     let [writer, reader] = ["write_late", "read_around_wait"].map(|name| module.get_function(name).unwrap());

@@ -1,4 +1,4 @@
-//! Runs the cases on a Hopper GPU. `CASES=bits` narrows them, and `SKIPPED_CASES="images tma"` leaves some out.
+//! Runs the cases on a Hopper GPU, or on the simulator. `CASES=bits` narrows them.
 //!
 //! A fault spoils CUDA for the whole process, and some cases fault on purpose. So the cases run in a child process, and
 //! another takes over after each fault.
@@ -19,27 +19,45 @@ const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/cases.ptx"));
 /// Tells a child which case to start from.
 const FIRST: &str = "FIRST_CASE";
 const PASSED: &str = "case passed";
-const PATIENCE: Duration = Duration::from_secs(5);
+const LAUNCH_TIMEOUT: Duration = Duration::from_secs(5);
+/// The cases that need textures, or a GPU's own clock, cache policies, placement of blocks or layout of memory.
+const NOT_SIMULATED: [&str; 6] = [
+    "images::",
+    "control::time_sleeps",
+    "memory::make_policies",
+    "memory::classify_pointers",
+    "special::placement",
+    "special::shared_sizes",
+];
 
-fn cases() -> Vec<&'static Case> {
-    let skipped = env::var("SKIPPED_CASES").unwrap_or_default();
-    let is_skipped = |case: &Case| skipped.split_whitespace().any(|part| case.path().contains(part));
-    let cases: Vec<_> = harness::cases().into_iter().filter(|case| !is_skipped(case)).collect();
-    assert!(!cases.is_empty(), "every case is skipped");
-    cases
+fn needs_hardware(case: &Case) -> bool {
+    NOT_SIMULATED.iter().any(|part| case.path().contains(part))
 }
 
 #[test]
-fn results_on_the_gpu() {
+fn results_on_any_device() {
+    run_cases("results_on_any_device", |case| !needs_hardware(case));
+}
+
+#[test]
+#[ignore = "needs a GPU; `make gpu-test` runs it"]
+fn results_on_hardware() {
+    run_cases("results_on_hardware", needs_hardware);
+}
+
+/// Runs the chosen cases in child processes, each of which starts at the test called `test`.
+fn run_cases(test: &str, chosen: fn(&Case) -> bool) {
+    let cases: Vec<_> = harness::cases().into_iter().filter(|case| chosen(case)).collect();
     if let Ok(first) = env::var(FIRST) {
-        run_until_a_fault(first.parse().unwrap());
+        run_until_a_fault(&cases[first.parse().unwrap()..]);
     }
-    let (cases, mut next, mut failed) = (cases(), 0, Vec::new());
+    let (mut next, mut failed) = (0, Vec::new());
     while next < cases.len() {
         let mut child = Command::new(env::current_exe().unwrap());
         // The faults that are on purpose would fail the whole of `cargo ptx sim`.
         child.env_remove("PTX_SIM_FAULTS");
-        let output = child.arg("--nocapture").env(FIRST, next.to_string()).stderr(Stdio::inherit()).output().unwrap();
+        child.args([test, "--exact", "--include-ignored", "--nocapture"]);
+        let output = child.env(FIRST, next.to_string()).stderr(Stdio::inherit()).output().unwrap();
         let printed = String::from_utf8_lossy(&output.stdout);
         assert!(printed.contains("GPU ready"), "the cases can't be loaded on a GPU");
         next += printed.matches(PASSED).count();
@@ -54,11 +72,11 @@ fn results_on_the_gpu() {
     println!("{} cases pass", cases.len());
 }
 
-fn run_until_a_fault(first: usize) -> ! {
+fn run_until_a_fault(cases: &[&Case]) -> ! {
     let _context = cust::quick_init().expect("there is a GPU");
     let gpu = Gpu { module: Module::from_ptx(PTX, &[]).expect("the GPU takes sm_90a"), faulted: Cell::new(false) };
     println!("GPU ready");
-    for case in &cases()[first..] {
+    for case in cases {
         match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| (case.run)(&gpu))) {
             Ok(()) => println!("{PASSED}"),
             Err(_) => {
@@ -204,7 +222,7 @@ impl Device for Gpu {
         let start = Instant::now();
         loop {
             match unsafe { sys::cuStreamQuery(stream) } {
-                CUresult::CUDA_ERROR_NOT_READY if start.elapsed() < PATIENCE => std::thread::yield_now(),
+                CUresult::CUDA_ERROR_NOT_READY if start.elapsed() < LAUNCH_TIMEOUT => std::thread::yield_now(),
                 CUresult::CUDA_ERROR_NOT_READY => {
                     eprintln!("`{name}` hangs");
                     process::abort();

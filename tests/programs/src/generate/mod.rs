@@ -9,8 +9,12 @@ use std::rc::Rc;
 
 use fastrand::Rng;
 
-use self::types::{Declared, Type};
-use crate::{INPUTS, SLOTS};
+use self::types::{Declared, Type, pick};
+
+/// The words that each thread reads.
+pub const INPUTS: usize = 8;
+/// The words that each thread writes, which must be zero at first.
+pub const SLOTS: usize = 32;
 
 /// The module `program{seed}`, whose `run` takes the inputs and the slots.
 pub fn program(seed: u64) -> String {
@@ -60,10 +64,6 @@ struct Function {
     /// Beside these it takes a `&mut` to a value of its result's type, and a depth of recursion.
     parameters: Vec<Type>,
     result: Type,
-}
-
-fn pick<T: Clone>(random: &mut Rng, choices: &[T]) -> T {
-    choices[random.usize(..choices.len())].clone()
 }
 
 impl Writer {

@@ -5,8 +5,6 @@ use std::rc::Rc;
 
 use fastrand::Rng;
 
-use super::pick;
-
 #[derive(Clone, PartialEq)]
 pub enum Type {
     Bool,
@@ -130,4 +128,8 @@ impl fmt::Display for Type {
             Self::Struct(declared) | Self::Enum(declared) => f.write_str(&declared.name),
         }
     }
+}
+
+pub(super) fn pick<T: Clone>(random: &mut Rng, choices: &[T]) -> T {
+    choices[random.usize(..choices.len())].clone()
 }

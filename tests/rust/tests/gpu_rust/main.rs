@@ -68,6 +68,7 @@ fn a_fat_binary_loads() {
 }
 
 #[test]
+#[ignore = "needs a GPU, to run machine code; `make gpu-test` runs it"]
 fn a_cubin_loads() {
     check_remainders(&Gpu::with(|| {
         Module::from_cubin(include_bytes!(concat!(env!("OUT_DIR"), "/remainders.cubin")), &[]).unwrap()

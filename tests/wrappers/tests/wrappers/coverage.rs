@@ -4,7 +4,7 @@ use std::env;
 
 use ptx_wrapper_cases::harness::{Claim, cases};
 
-use crate::public_api::{WRAPPERS, Wrapper};
+use crate::public_api::{API, Wrapper};
 
 /// The type arguments at each place where `claim` names `path`.
 fn mentions(claim: &Claim, path: &str) -> Vec<Vec<String>> {
@@ -40,12 +40,12 @@ fn gaps(wrapper: &Wrapper, claims: &[&Claim]) -> Vec<String> {
 #[test]
 fn every_wrapper_has_a_case() {
     // rustdoc's format is unstable, and a change to it must not make this test pass for want of wrappers.
-    let known = WRAPPERS.iter().find(|wrapper| wrapper.paths == ["warp::warp_reduce"]).expect("rustdoc lists it");
+    let known = API.wrappers.iter().find(|wrapper| wrapper.paths == ["warp::warp_reduce"]).expect("rustdoc lists it");
     assert_eq!(known.instances.len(), 6, "rustdoc lists its types");
 
     let claims: Vec<_> = cases().into_iter().flat_map(|case| case.claims).collect();
     let filter = env::var("CASES").unwrap_or_default();
-    let chosen = WRAPPERS.iter().filter(|wrapper| wrapper.paths[0].contains(&filter));
+    let chosen = API.wrappers.iter().filter(|wrapper| wrapper.paths[0].contains(&filter));
     let gaps: Vec<_> = chosen.flat_map(|wrapper| gaps(wrapper, &claims)).collect();
     assert!(gaps.is_empty(), "these need a case in tests/wrappers/cases: {gaps:#?}");
 }

@@ -1,6 +1,6 @@
-//! The page that maps other libraries to ours names only wrappers that exist.
+//! The page that maps other libraries to ours names only items that exist.
 
-use crate::public_api::WRAPPERS;
+use crate::public_api::API;
 
 const PAGE: &str = include_str!("../../../../docs/equivalents.md");
 
@@ -10,8 +10,7 @@ fn every_wrapper_on_the_page_exists() {
     let paths: Vec<_> =
         ours.flat_map(|cell| cell.split('`').skip(1).step_by(2)).filter(|code| code.contains("::")).collect();
     assert!(paths.len() > 80, "the tables are read");
-    let exists = |path: &str| WRAPPERS.iter().any(|wrapper| wrapper.paths.iter().any(|known| known == path));
-    let unknown: Vec<_> = paths.into_iter().filter(|path| !exists(path)).collect();
+    let unknown: Vec<_> = paths.into_iter().filter(|path| !API.paths.contains(*path)).collect();
     assert!(unknown.is_empty(), "{unknown:#?}");
 }
 

@@ -1,11 +1,14 @@
 //! The public wrappers, as rustdoc sees them after macros have expanded.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
 use std::sync::LazyLock;
 use std::{env, fs};
 
-use serde_json::Value as Json;
+use rustdoc_types::{
+    Crate, Enum, GenericArg, GenericArgs, GenericBound, GenericParamDefKind, Generics, Id, Impl, ItemEnum, Struct,
+    Type, Use, WherePredicate,
+};
 
 /// A public function or method that may hold an instruction: any but a `const fn`.
 #[derive(Debug, Default)]
@@ -16,101 +19,121 @@ pub struct Wrapper {
     pub instances: Vec<Vec<String>>,
 }
 
-pub static WRAPPERS: LazyLock<Vec<Wrapper>> = LazyLock::new(ask_rustdoc);
+/// What ptx-runtime exports.
+pub struct Api {
+    pub wrappers: Vec<Wrapper>,
+    /// The path of every item, whether it is a wrapper or not.
+    pub paths: BTreeSet<String>,
+}
 
-fn ask_rustdoc() -> Vec<Wrapper> {
+pub static API: LazyLock<Api> = LazyLock::new(ask_rustdoc);
+
+fn ask_rustdoc() -> Api {
     let folder = ptx_tests::target_dir().join("rustdoc");
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(ptx_tests::workspace()).args(["rustdoc", "--quiet", "--offline", "--package=ptx-runtime"]);
     cargo.arg("--target-dir").arg(&folder).args(["--", "-Zunstable-options", "--output-format=json"]);
     assert!(cargo.env("RUSTC_BOOTSTRAP", "ptx_runtime").status().unwrap().success(), "rustdoc fails");
 
-    let json: Json = serde_json::from_slice(&fs::read(folder.join("doc/ptx_runtime.json")).unwrap()).unwrap();
-    let mut walk = Walk { index: &json["index"], found: BTreeMap::new() };
-    walk.members(&json["root"], "");
-    walk.found.into_values().collect()
+    let docs: Crate = serde_json::from_slice(&fs::read(folder.join("doc/ptx_runtime.json")).unwrap())
+        .expect("rustdoc-types has the format of this Rust's rustdoc");
+    let mut walk = Walk { docs: &docs, found: BTreeMap::new(), paths: BTreeSet::new() };
+    walk.members(docs.root, "");
+    Api { wrappers: walk.found.into_values().collect(), paths: walk.paths }
 }
 
 struct Walk<'a> {
-    index: &'a Json,
-    found: BTreeMap<String, Wrapper>,
+    docs: &'a Crate,
+    found: BTreeMap<Id, Wrapper>,
+    paths: BTreeSet<String>,
 }
 
 impl<'a> Walk<'a> {
-    fn item(&self, id: &Json) -> &'a Json {
-        &self.index[id.to_string()]
+    /// There is none for an item of another crate, or a hidden one.
+    fn item(&self, id: Id) -> Option<&'a ItemEnum> {
+        self.docs.index.get(&id).filter(|item| item.crate_id == 0).map(|item| &item.inner)
     }
 
-    fn members(&mut self, module: &Json, prefix: &str) {
-        for id in list(&self.item(module)["inner"]["module"]["items"]) {
-            let (item, import) = (self.item(id), &self.item(id)["inner"]["use"]);
-            match &import["is_glob"] {
-                Json::Bool(true) => self.members(&import["id"], prefix),
-                Json::Bool(false) => self.visit(&import["id"], &format!("{prefix}{}", text(&import["name"]))),
-                _ => self.visit(id, &format!("{prefix}{}", text(&item["name"]))),
+    fn impls(&self, ids: &'a [Id]) -> Vec<&'a Impl> {
+        let block = |&id| if let ItemEnum::Impl(block) = self.item(id)? { Some(block) } else { None };
+        ids.iter().filter_map(block).collect()
+    }
+
+    fn members(&mut self, module: Id, prefix: &str) {
+        if let Some(ItemEnum::Module(module)) = self.item(module) {
+            module.items.iter().for_each(|&id| self.member(id, prefix));
+        }
+    }
+
+    fn member(&mut self, id: Id, prefix: &str) {
+        let item = &self.docs.index[&id];
+        match (&item.inner, &item.name) {
+            (ItemEnum::Use(Use { is_glob: true, id: Some(module), .. }), _) => self.members(*module, prefix),
+            (ItemEnum::Use(Use { name, id: Some(id), .. }), _) => self.visit(*id, &format!("{prefix}{name}")),
+            (_, Some(name)) => self.visit(id, &format!("{prefix}{name}")),
+            _ => {}
+        }
+    }
+
+    fn visit(&mut self, id: Id, path: &str) {
+        self.paths.insert(path.into());
+        match self.item(id) {
+            Some(ItemEnum::Module(_)) if path != "cpu" => self.members(id, &format!("{path}::")),
+            Some(ItemEnum::Struct(Struct { impls, .. }) | ItemEnum::Enum(Enum { impls, .. })) => {
+                for block in self.impls(impls).into_iter().filter(|block| block.trait_.is_none()) {
+                    block.items.iter().for_each(|&method| self.member(method, &format!("{path}::")));
+                }
             }
-        }
-    }
-
-    fn visit(&mut self, id: &Json, path: &str) {
-        let inner = &self.item(id)["inner"];
-        if inner["module"].is_object() && path != "cpu" {
-            self.members(id, &format!("{path}::"));
-        }
-        for block in list(&inner["struct"]["impls"]).chain(list(&inner["enum"]["impls"])) {
-            let block = &self.item(block)["inner"]["impl"];
-            for method in list(&block["items"]).filter(|_| block["trait"].is_null()) {
-                self.visit(method, &format!("{path}::{}", text(&self.item(method)["name"])));
+            Some(ItemEnum::Function(function)) if !function.header.is_const => {
+                let instances = trait_bounds(&function.generics).flat_map(|bound| self.instances(bound)).collect();
+                self.found.entry(id).or_insert(Wrapper { paths: Vec::new(), instances }).paths.push(path.into());
             }
-        }
-        if inner["function"]["header"]["is_const"] == false {
-            let instances = self.instances(&inner["function"]["generics"]);
-            let wrapper = self.found.entry(id.to_string()).or_insert(Wrapper { paths: Vec::new(), instances });
-            wrapper.paths.push(path.into());
+            _ => {}
         }
     }
 
-    fn instances(&self, generics: &Json) -> Vec<Vec<String>> {
-        let inline = list(&generics["params"]).map(|parameter| &parameter["kind"]["type"]);
-        let after_where = list(&generics["where_predicates"]).map(|predicate| &predicate["bound_predicate"]);
-        let bounds = inline.chain(after_where).flat_map(|bounded| list(&bounded["bounds"]));
-        let traits = bounds.map(|bound| self.item(&bound["trait_bound"]["trait"]["id"]));
-        let blocks = traits
-            .filter(|found| found["crate_id"] == 0)
-            .flat_map(|ours| list(&ours["inner"]["trait"]["implementations"]));
-        let instance = |block: &Json| {
-            let arguments = list(&block["trait"]["args"]["angle_bracketed"]["args"]).map(|argument| &argument["type"]);
-            let types = [&block["for"]].into_iter().chain(arguments);
-            types.map(type_prefix).filter(|prefix| !prefix.is_empty()).collect()
+    /// For each implementation of a trait of ours, the type and the trait's own arguments.
+    fn instances(&self, bound: Id) -> Vec<Vec<String>> {
+        let Some(ItemEnum::Trait(ours)) = self.item(bound) else { return Vec::new() };
+        let instance = |block: &Impl| {
+            let arguments = match block.trait_.as_ref().and_then(|path| path.args.as_deref()) {
+                Some(GenericArgs::AngleBracketed { args, .. }) => args.as_slice(),
+                _ => &[],
+            };
+            let types = arguments.iter().filter_map(|it| if let GenericArg::Type(ty) = it { Some(ty) } else { None });
+            [&block.for_].into_iter().chain(types).filter_map(type_prefix).collect()
         };
-        blocks
-            .map(|id| &self.item(id)["inner"]["impl"])
-            .filter(|block| block["blanket_impl"].is_null())
-            .map(instance)
-            .collect()
+        let blocks = self.impls(&ours.implementations).into_iter();
+        blocks.filter(|block| block.blanket_impl.is_none()).map(instance).collect()
     }
+}
+
+/// The traits that bound a function's parameters, in their list or after `where`.
+fn trait_bounds(generics: &Generics) -> impl Iterator<Item = Id> {
+    let inline = generics.params.iter().filter_map(|parameter| match &parameter.kind {
+        GenericParamDefKind::Type { bounds, .. } => Some(bounds),
+        _ => None,
+    });
+    let after_where = generics.where_predicates.iter().filter_map(|predicate| match predicate {
+        WherePredicate::BoundPredicate { bounds, .. } => Some(bounds),
+        _ => None,
+    });
+    inline.chain(after_where).flatten().filter_map(|bound| match bound {
+        GenericBound::TraitBound { trait_, .. } => Some(trait_.id),
+        _ => None,
+    })
 }
 
 /// A type as far as its first parameter, without spaces or modules: `u32`, `[f16;2]`, `SharedPtr`, `*mut`, or `[`.
-fn type_prefix(ty: &Json) -> String {
-    if let Some(path) = ty["resolved_path"]["path"].as_str() {
-        path.rsplit("::").next().unwrap_or_default().into()
-    } else if let Some(mutable) = ty["raw_pointer"]["is_mutable"].as_bool() {
-        if mutable { "*mut" } else { "*const" }.into()
-    } else if let Some(len) = ty["array"]["len"].as_str() {
-        match type_prefix(&ty["array"]["type"]) {
-            element if element.is_empty() || len.parse::<usize>().is_err() => format!("[{element}"),
-            element => format!("[{element};{len}]"),
-        }
-    } else {
-        text(&ty["primitive"]).into()
-    }
-}
-
-fn list(json: &Json) -> impl Iterator<Item = &Json> {
-    json.as_array().into_iter().flatten()
-}
-
-fn text(json: &Json) -> &str {
-    json.as_str().unwrap_or_default()
+fn type_prefix(ty: &Type) -> Option<String> {
+    Some(match ty {
+        Type::Primitive(name) => name.clone(),
+        Type::ResolvedPath(path) => path.path.rsplit("::").next()?.into(),
+        Type::RawPointer { is_mutable, .. } => if *is_mutable { "*mut" } else { "*const" }.into(),
+        Type::Array { type_, len } => match type_prefix(type_) {
+            Some(element) if len.parse::<usize>().is_ok() => format!("[{element};{len}]"),
+            element => format!("[{}", element.unwrap_or_default()),
+        },
+        _ => return None,
+    })
 }

@@ -97,3 +97,16 @@ impl<T: Sample> Sample for Uniform<T> {
         Self(T::sample(&mut Sampler { rng: warp_rng.fork(), warp_rng: warp_rng.fork(), thread: *thread }))
     }
 }
+
+macro_rules! tuples {
+    ($(($($type:ident)*))*) => {$(
+        #[allow(unused_variables, clippy::unused_unit)]
+        impl<$($type: Sample),*> Sample for ($($type,)*) {
+            fn sample(sampler: &mut Sampler) -> Self {
+                ($($type::sample(sampler),)*)
+            }
+        }
+    )*};
+}
+
+tuples!(() (A) (A B) (A B C) (A B C D) (A B C D E));

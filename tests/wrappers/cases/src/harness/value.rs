@@ -159,14 +159,6 @@ macro_rules! tuples {
                 true $(&& self.$index.same(other.$index))*
             }
         }
-
-        #[cfg(not(target_arch = "nvptx64"))]
-        #[allow(unused_variables, clippy::unused_unit)]
-        impl<$($type: super::Sample),*> super::Sample for ($($type,)*) {
-            fn sample(sampler: &mut super::Sampler) -> Self {
-                ($($type::sample(sampler),)*)
-            }
-        }
     )*};
 }
 
