@@ -1,5 +1,6 @@
 //! The benchmarks. Each checks its results, then times us and a baseline in turn.
 
+pub mod attention;
 mod compile;
 pub mod cycles;
 pub mod gemm;
@@ -9,6 +10,7 @@ mod ordinary;
 pub mod report;
 mod scalar;
 mod simulator;
+mod tensor;
 pub mod timing;
 
 use anyhow::Result;
@@ -31,4 +33,5 @@ pub const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "ordinary", run: ordinary::run },
     Benchmark { name: "montgomery", run: montgomery::run },
     Benchmark { name: "gemm", run: gemm::run },
+    Benchmark { name: "attention", run: attention::run },
 ];
