@@ -1,4 +1,4 @@
-//! Builds the benchmarks' kernels, which only the GPU needs.
+//! Builds the benchmarks' kernels.
 
 use ptx_build::Build;
 
