@@ -88,8 +88,12 @@ pub enum FaultKind {
     StackOverflow,
     /// Operands for which PTX gives an instruction no meaning.
     Operands,
-    /// Two accesses that the memory model leaves unordered. Only a launch with checks looks for them.
+    /// Two accesses that the memory model leaves unordered. Only a launch with checks finds this kind and the next two.
     Race,
+    /// A use of bits that were never written.
+    Undefined,
+    /// A barrier, an mbarrier or a `wgmma` that is used against its rules.
+    Misuse,
 }
 
 /// A line of the source that the PTX was compiled from.
@@ -176,6 +180,18 @@ pub(crate) type Outcome<T = ()> = Result<T, Box<Cause>>;
 #[cold]
 pub(crate) fn fault<T>(kind: FaultKind, message: impl Into<String>) -> Outcome<T> {
     Err(Box::new(Cause { kind, message: message.into(), lane: None, witnesses: Vec::new(), help: None }))
+}
+
+/// What a check has found, with the threads that take part and what would mend it.
+#[cold]
+pub(crate) fn finding<T>(
+    kind: FaultKind,
+    message: impl Into<String>,
+    witnesses: impl IntoIterator<Item = Witness>,
+    help: &'static str,
+) -> Outcome<T> {
+    let (message, witnesses) = (message.into(), witnesses.into_iter().collect());
+    Err(Box::new(Cause { kind, message, lane: None, witnesses, help: Some(help) }))
 }
 
 /// Names the lane that is at fault.

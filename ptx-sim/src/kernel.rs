@@ -9,6 +9,7 @@ use crate::error::{LaunchError, Refusal};
 use crate::launch::Launch;
 use crate::machine;
 use crate::program::{Directives, Function, Linked, Parameter, Program};
+use crate::watch::Watcher;
 
 /// An `.entry` of a module.
 #[derive(Clone)]
@@ -65,9 +66,9 @@ impl Kernel {
         let geometry = Geometry { cluster: launch.geometry.cluster.or(self.directives().cluster), ..launch.geometry };
         let launch = Launch { geometry, ..*launch };
         self.check(&launch).map_err(|(refusal, reason)| LaunchError::Refused(refusal, reason))?;
-        let mut checker = Checker::new(volume(geometry.cluster_size()) as usize, geometry.threads().div_ceil(32));
-        machine::run(&self.program, &self.linked, &launch, if launch.checks { Some(&mut checker) } else { None })
-            .map_err(LaunchError::Fault)
+        let mut checker = launch.checks.then(|| Checker::new(&self.program, &self.linked, &launch));
+        let watcher = checker.as_mut().map(|checker| checker as &mut dyn Watcher);
+        machine::run(&self.program, &self.linked, &launch, watcher).map_err(LaunchError::Fault)
     }
 
     fn check(&self, Launch { geometry, parameters, .. }: &Launch) -> Result<(), (Refusal, String)> {

@@ -11,7 +11,7 @@ pub struct Launch<'a> {
     pub geometry: Geometry,
     /// The arguments' bytes, each at the offset that [`Kernel::parameters`](crate::Kernel::parameters) gives.
     pub parameters: &'a [u8],
-    /// Whether to look for races and for barriers that a warp splits over. A fault stops the launch either way.
+    /// Whether to look for races, missing waits, undefined values and the like. A fault stops the launch either way.
     pub checks: bool,
     /// With a seed, warps and blocks take short turns in a random order, which is the same for the same seed.
     pub seed: Option<u64>,

@@ -25,7 +25,7 @@
 //! `module` reads the text into a `program` of decoded steps. `machine` runs those, a warp's converged lanes at a time,
 //! over `registers` that are stored by lane. It reaches `memory` through one function, waits through `sync`, and hands
 //! copies and `wgmma` to the `engines`, which do them as late as the program allows. What an instruction does to bits
-//! is ptx-model's to say. `check` looks for races, and sees the machine only through `watch`.
+//! is ptx-model's to say. `check` looks for races and other mistakes, and sees the machine only through `watch`.
 
 mod check;
 mod device;

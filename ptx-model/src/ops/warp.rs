@@ -19,7 +19,7 @@ pub enum Shuffle {
 impl Shuffle {
     /// The lane that `lane` reads, given its operands `b` and `c`, unless that is out of range.
     #[inline]
-    fn source(self, lane: usize, b: u64, c: u64) -> Option<usize> {
+    pub fn source(self, lane: usize, b: u64, c: u64) -> Option<usize> {
         let (lane, b, c) = (lane as i32, b as i32 & 31, c as i32);
         let segment = c >> 8 & 31;
         let wanted = match self {

@@ -1,20 +1,18 @@
-//! Finds data races by happens-before, as the PTX memory model defines them.
+//! Finds the mistakes that a GPU mostly lets pass. docs/checks.md lists them, and what is left out.
 //!
-//! Each warp, and each engine that works for it, is an agent with a time of its own, which goes up when it releases.
-//! An access is stamped with its agent, its lanes and that time, and is kept in the `shadow` of the bytes that it
-//! touches. Each thread has `knowledge`: a vector `clock` of the stamps that happen before what it does next. Barriers,
-//! fences and waits pass knowledge on, as `checker` says. Two accesses to the same byte race if one writes, if the later
-//! one's thread doesn't know the earlier one's stamp, and if they are not both strong within each other's scope. This is
-//! FastTrack (Flanagan and Freund, 2009), with masks of lanes in place of single threads.
+//! `checker` shows each event of a launch to five checks, which know nothing of each other:
 //!
-//! Where the model is stricter than GPUs and common code are, more is taken to be ordered, never less. So a finding is
-//! a race, though not every race is found. docs/simulator.md lists what is left out.
+//! - `order` follows happens-before, for races, missing waits and fences, mbarriers, and blocks that end too soon;
+//! - `undefined` follows the bits that were never written, until they are used;
+//! - `accumulators` guards the registers of a `wgmma`;
+//! - `bases` holds each access to the buffer that its pointer was derived from;
+//! - `skipping` finds lanes that go round an aligned barrier.
 
-mod agents;
+mod accumulators;
+mod bases;
 mod checker;
-mod clock;
-mod knowledge;
-mod race;
-mod shadow;
+mod order;
+mod skipping;
+mod undefined;
 
 pub(crate) use checker::Checker;

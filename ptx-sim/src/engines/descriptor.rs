@@ -7,12 +7,22 @@ use ptx_model::ops::matrix::Matrix;
 use super::tensor_map::Swizzle;
 use crate::error::Outcome;
 
+/// The part of a product that some bytes belong to.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Operand {
+    /// 0 for A, and 1 for B.
+    pub side: u8,
+    /// Their first value of m or n.
+    pub row: u16,
+}
+
 /// Gives the 16 bytes at a shared address of the block.
-pub(super) type ReadShared<'a> = dyn FnMut(u64) -> Outcome<u128> + 'a;
+pub(super) type ReadShared<'a> = dyn FnMut(Operand, u64) -> Outcome<u128> + 'a;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Descriptor {
     pub bits: u64,
+    pub side: u8,
     /// Whether m or n runs along memory, rather than k.
     pub transposed: bool,
 }
@@ -32,7 +42,8 @@ impl Descriptor {
         for line in lines.start as u64..lines.end as u64 {
             for byte in ((along.start * bits / 8) as u64..(along.end * bits / 8) as u64).step_by(16) {
                 let address = start + line / 8 * next_lines + line % 8 * span + byte / span * next_span + byte % span;
-                let piece = shared(swizzle.apply(address, first_row))?;
+                let row = if self.transposed { byte * 8 / bits as u64 } else { line } as u16;
+                let piece = shared(Operand { side: self.side, row }, swizzle.apply(address, first_row))?;
                 elements.extend((0..128 / bits).map(|index| (piece >> (index * bits)) as u64 & ((1 << bits) - 1)));
             }
         }

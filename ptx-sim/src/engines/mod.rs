@@ -11,6 +11,7 @@ mod transfer;
 mod wgmma;
 
 pub(crate) use copies::{Copies, QueueKind};
+pub(crate) use descriptor::Operand;
 pub(crate) use tensor_box::{Run, runs};
 pub(crate) use transfer::{Origin, Piece, Transfer};
 pub(crate) use wgmma::TensorCores;

@@ -24,9 +24,12 @@ pub(crate) fn runs(
 ) -> Outcome<Vec<Run>> {
     let size = map.element.size() as i64;
     let wrong = |reason: &str| fault(FaultKind::Operands, reason);
+    if at.len() != map.sizes.len() {
+        return wrong("the tensor map has another number of dimensions");
+    }
+    let plain = (map.interleave != Interleave::None).then(|| map.without_interleave(at));
+    let (map, at) = plain.as_ref().map_or((map, at), |(map, at)| (map, at));
     let (inner, rows) = match (&map.traversal, offsets) {
-        _ if map.interleave != Interleave::None => return wrong("a tensor map with an interleave has no model"),
-        _ if at.len() != map.sizes.len() => return wrong("the tensor map has another number of dimensions"),
         _ if at[0] * size % 16 != 0 => return wrong("the box must start at a multiple of 16 bytes in its row"),
         (Traversal::Tiled(sizes), None) => (sizes[0].div_ceil(map.element_strides[0]), tiled_rows(map, sizes, at)?),
         (Traversal::Im2col { lower, upper, channels, pixels }, Some(offsets)) => {
@@ -35,8 +38,8 @@ pub(crate) fn runs(
         _ => return wrong("of the tensor map and the instruction, only one is for im2col"),
     };
     let bytes = i64::from(inner) * size;
-    // A swizzled row takes its whole span.
-    let pitch = if map.swizzle == Swizzle::None { bytes as u64 } else { map.swizzle.span() };
+    // A swizzled row takes its whole span, unless it is a slice.
+    let pitch = if map.swizzle == Swizzle::None || plain.is_some() { bytes as u64 } else { map.swizzle.span() };
     let inside = [-at[0], map.sizes[0] as i64 - at[0]].map(|end| (end * size).clamp(0, bytes) as u64);
     // A store writes whole pieces of 16 bytes, even past the end of a row.
     let inside = [inside[0], if is_store { inside[1].next_multiple_of(16) } else { inside[1] }];

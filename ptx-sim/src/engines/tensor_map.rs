@@ -67,7 +67,8 @@ impl ElementType {
     }
 }
 
-/// How the channels of a tensor are interleaved. Only copies with none have a model.
+/// How the channels of a tensor are interleaved. With an interleave, the innermost dimension counts slices of that many
+/// bytes, and the last but one chooses the channels of a slice. A copy takes one slice of each pixel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum Interleave {
@@ -245,6 +246,28 @@ impl TensorMap {
         map.check().map(|()| map)
     }
 
+    /// The map with no interleave that gives the same elements for a copy at `at`, and the coordinates in it.
+    pub(crate) fn without_interleave(&self, at: &[i64]) -> (Self, Vec<i64>) {
+        let bytes = 8 << self.interleave as u32;
+        let (mut map, mut at, axis) = (self.clone(), at.to_vec(), self.sizes.len() - 2);
+        let channels = bytes / self.element.size() as u32;
+        let (slice, slices) = (at.remove(axis) as u64, map.sizes.remove(axis));
+        map.address = map.address.wrapping_add(slice.wrapping_mul(map.strides.remove(axis - 1)));
+        map.element_strides.remove(axis);
+        at.insert(0, 0);
+        map.sizes.insert(0, if slice < slices { channels.into() } else { 0 });
+        map.strides.insert(0, bytes.into());
+        map.element_strides.insert(0, 1);
+        match &mut map.traversal {
+            Traversal::Tiled(sizes) => {
+                sizes.remove(axis);
+                sizes.insert(0, channels);
+            }
+            Traversal::Im2col { channels: own, .. } => *own = channels,
+        }
+        (Self { interleave: Interleave::None, ..map }, at)
+    }
+
     fn check(&self) -> Result<(), String> {
         let (rank, is_plain) = (self.sizes.len(), self.interleave == Interleave::None);
         let alignment = if self.interleave == Interleave::Bytes32 { 32 } else { 16 };
@@ -258,7 +281,8 @@ impl TensorMap {
                 let fits = |corner: &[i32]| {
                     corner.len() + 2 == rank && corner.iter().all(|offset| (-limit..limit).contains(offset))
                 };
-                let has_area = |axis: usize| self.sizes[axis + 1] as i64 + i64::from(upper[axis]) > lower[axis].into();
+                let spatial = &self.sizes[usize::from(is_plain).min(rank)..];
+                let has_area = |axis: usize| spatial[axis] as i64 + i64::from(upper[axis]) > lower[axis].into();
                 let has_corners = rank >= 3 && fits(lower) && fits(upper) && (0..rank - 2).all(has_area);
                 (*channels, has_corners && (1..=256).contains(channels) && (1..=1024).contains(pixels))
             }
@@ -280,7 +304,7 @@ impl TensorMap {
                 "each stride must be aligned, and below 2^40",
             ),
             (has_good_box, "a size of its box is out of range"),
-            (!is_plain || inner.is_multiple_of(16), "a row of its box must be a multiple of 16 bytes"),
+            (inner.is_multiple_of(16), "a row of its box must be a multiple of 16 bytes"),
             (
                 self.element_strides.iter().all(|stride| (1..=8).contains(stride)),
                 "each element stride must be from 1 to 8",

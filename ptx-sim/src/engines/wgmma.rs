@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 use ptx_model::ops::Lanes;
 use ptx_model::ops::matrix::{Fragment, Matrix, Prepared, Product, Shape};
 
-use super::descriptor::{Descriptor, ReadShared};
+use super::descriptor::{Descriptor, Operand, ReadShared};
 use crate::error::Outcome;
 use crate::program::Wgmma;
 use crate::registers::with_wide_vectors;
@@ -116,9 +116,14 @@ impl TensorCores {
     }
 
     /// Computes the warpgroup's products before `end`. `shared` gives a product's number the 16 bytes at an address.
-    pub fn compute(&mut self, warp: usize, end: usize, mut shared: impl FnMut(usize, u64) -> Outcome<u128>) -> Outcome {
+    pub fn compute(
+        &mut self,
+        warp: usize,
+        end: usize,
+        mut shared: impl FnMut(usize, Operand, u64) -> Outcome<u128>,
+    ) -> Outcome {
         for number in self.queue(warp).retired..end {
-            let (mut last_b, shared) = (None, &mut |address| shared(number, address));
+            let (mut last_b, shared) = (None, &mut |operand, address| shared(number, operand, address));
             for (quarter, queue) in self.queues[warp & !3..=warp | 3].iter_mut().enumerate() {
                 let place = number.wrapping_sub(queue.retired);
                 let Some(operands) = queue.products.get_mut(place).and_then(|product| product.operands.take()) else {
@@ -167,6 +172,7 @@ fn multiply(
     let input = |index: usize| &operands[index - c.len()];
     let descriptor = |operand: usize, side: usize| Descriptor {
         bits: operands[operand][0],
+        side: side as u8,
         transposed: transposes[side].is_some_and(|index| input(index)[0] & 1 == 1),
     };
     let is_negated = scales.map(|scale| scale.is_some_and(|index| (input(index)[0] as i32) < 0));

@@ -1,16 +1,16 @@
 //! Loads, stores and atomics, and questions about addresses.
 
-use ptx_model::decode::{Access, Ordering, Scope, Space};
+use ptx_model::decode::{Access, Ordering, Space};
 use ptx_model::host;
 use ptx_model::ops::matrix::{Matrix, Squares};
 use ptx_model::ops::{Int, Lanes, Update, lanes};
 
 use super::context::{Active, Context};
 use crate::error::{FaultKind, Outcome, fault, in_lane};
-use crate::memory::{Region, Use, window};
+use crate::memory::{Locals, Region, Use, window};
 use crate::program::{Instruction, WmmaTransfer};
 use crate::registers::mask_where;
-use crate::watch::{Event, Manner, Touch};
+use crate::watch::{Accesses, Event, Manner, Touch};
 
 /// Calls `visit` with each allocation that the active lanes reach at `addresses`, and with the mask of those that do.
 #[inline(always)]
@@ -44,12 +44,15 @@ fn watch(
     manner: Manner,
     store: Option<&Instruction>,
 ) -> Outcome {
-    if !matches!(region.space, Space::Global | Space::Shared) {
-        return Ok(());
-    }
+    let space = region.space;
+    let offset = match space {
+        Space::Global | Space::Shared => region.pointer(0, 0).addr(),
+        Space::Local => Locals::START.wrapping_sub(region.allocation() as usize),
+        _ => return Ok(()),
+    };
     let mut touches = [Touch { lane: 0, address: 0, len: access.bytes() }; 32];
     for (touch, lane) in touches.iter_mut().zip(lanes(mask)) {
-        (touch.lane, touch.address) = (lane, region.pointer(addresses[lane], lane).addr());
+        (touch.lane, touch.address) = (lane, (addresses[lane] as usize).wrapping_add(offset));
     }
     let is_same = |lane: usize| {
         store.is_some_and(|store| {
@@ -59,11 +62,10 @@ fn watch(
             unsafe { !changes(active, access, store, region.pointer(addresses[lane], lane), lane, before) }
         })
     };
-    active.tell(
-        context,
-        mask,
-        Event::Access(manner, access.ordering, access.scope, &touches[..mask.count_ones() as usize], &is_same),
-    )
+    let (&Access { ordering, scope, .. }, touches) = (access, &touches[..mask.count_ones() as usize]);
+    let allocation = (space != Space::Local).then(|| region.allocation());
+    let accesses = Accesses { manner, ordering, scope, space, allocation, touches, is_same: &is_same };
+    active.tell(context, mask, Event::Access(&accesses))
 }
 
 /// The word with this index that a lane stores, unless it is `_`.
@@ -102,7 +104,8 @@ fn watch_lines(context: &mut Context, active: &Active, how: Use, starts: &[*mut 
     }
     let touches: Vec<Touch> = starts.iter().map(|start| Touch { lane: 0, address: start.addr(), len }).collect();
     let manner = if how == Use::Read { Manner::Load } else { Manner::Store };
-    active.tell(context, 1, Event::Access(manner, Ordering::Weak, Scope::Block, &touches, &|_| false))
+    let space = if context.memory.is_shared(starts[0]) { Space::Shared } else { Space::Global };
+    active.tell(context, 1, Event::Access(&Accesses::weak(manner, space, &touches)))
 }
 
 /// Runs `$body` with `$access` as a constant if it is one of the commonest, so that its loop is compiled for that one.
@@ -208,7 +211,11 @@ pub(super) fn atomic(
             return fault(FaultKind::Address, "the address is in shared memory, which has no vector atomics");
         }
         if context.watcher.is_some() {
-            let manner = if *update == Update::CompareAndSwap { Manner::CompareAndSwap } else { Manner::Atomic };
+            let manner = match update {
+                Update::CompareAndSwap => Manner::CompareAndSwap,
+                _ if instruction.outputs.is_empty() => Manner::Reduction,
+                _ => Manner::Atomic,
+            };
             watch(context, active, (&addresses, region, mask), access, manner, None)?;
         }
         for lane in lanes(mask) {
@@ -238,8 +245,8 @@ pub(super) fn atomic(
 pub(super) fn is_in(context: &mut Context, block: usize, space: Space, generic: u64) -> bool {
     match (space, window::of(generic)) {
         (Space::Shared, Space::SharedCluster) => window::split_shared(generic).0 == block,
-        (Space::Const, Space::Global) => {
-            context.memory.global.find(generic).is_some_and(|(_, is_constant)| is_constant)
+        (Space::Const | Space::Global, Space::Global) => {
+            context.memory.global.find(generic).is_some_and(|(_, is_constant)| is_constant) == (space == Space::Const)
         }
         // The window of the parameters lies within the global one.
         (Space::Global, Space::Param) => true,
@@ -257,23 +264,25 @@ pub(super) fn move_squares(
 ) -> Outcome<Vec<Lanes>> {
     let how = if inputs.len() > 1 { Use::Write } else { Use::Read };
     context.activity.progressed |= how == Use::Write;
-    let square = |index: usize| {
+    let row = |lane: usize| {
+        if space == Space::Generic && window::of(inputs[0][lane]) != Space::SharedCluster {
+            return in_lane(lane, fault(FaultKind::Address, "the address is not in shared memory"));
+        }
+        context.pointer(active, space, inputs[0][lane], (16, 16), how, lane)
+    };
+    let rows = (0..8 * squares.count).map(row).collect::<Outcome<Vec<_>>>()?;
+    watch_lines(context, active, how, &rows, 16)?;
+    let square = |(index, rows): (usize, &[*mut u8])| {
         let mut words = inputs.get(1 + index).map_or([0; 32], |&register| squares.arrange(register));
-        for (row, words) in words.chunks_mut(4).enumerate() {
-            let lane = 8 * index + row;
-            if space == Space::Generic && window::of(inputs[0][lane]) != Space::SharedCluster {
-                return in_lane(lane, fault(FaultKind::Address, "the address is not in shared memory"));
-            }
-            let row = context.pointer(active, space, inputs[0][lane], (16, 16), how, lane)?;
-            watch_lines(context, active, how, &[row], 16)?;
+        for (&row, words) in rows.iter().zip(words.chunks_mut(4)) {
             // SAFETY: the row is in the cluster's shared memory, and aligned.
             for (word, cell) in words.iter_mut().zip(unsafe { &mut *row.cast::<[u32; 4]>() }) {
                 if how == Use::Write { *cell = *word as u32 } else { *word = (*cell).into() }
             }
         }
-        Ok(squares.arrange(words))
+        squares.arrange(words)
     };
-    (0..squares.count).map(square).collect()
+    Ok(rows.chunks(8).enumerate().map(square).collect())
 }
 
 /// `wmma.load`, which has `count` results, or with none `wmma.store`.

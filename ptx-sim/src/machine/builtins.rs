@@ -8,7 +8,7 @@ use super::printf::{self, Arguments};
 use crate::error::{FaultKind, Outcome, fault};
 use crate::memory::Use;
 use crate::program::Builtin;
-use crate::watch::{Event, Touch};
+use crate::watch::{Accesses, Event, Manner, Touch};
 
 /// Runs one in one lane, and gives its result.
 pub(super) fn run(
@@ -33,13 +33,16 @@ pub(super) fn run(
             let fresh = Touch { lane, address: address as usize, len: arguments[0] as usize };
             reader.active.tell(reader.context, 1 << lane, Event::Fresh(fresh)).map(|()| address)
         }
-        Builtin::Free
-            if arguments[0] == 0 || reader.context.memory.global.device.free_on_heap(arguments[0]).is_ok() =>
-        {
-            Ok(0)
-        }
+        Builtin::Free if arguments[0] == 0 => Ok(0),
         Builtin::Free => {
-            fault(FaultKind::Address, format!("{:#x} is freed, but is no live result of `malloc`", arguments[0]))
+            let Ok(len) = reader.context.memory.global.device.free_on_heap(arguments[0]) else {
+                let message = format!("{:#x} is freed, but is no live result of `malloc`", arguments[0]);
+                return fault(FaultKind::Address, message);
+            };
+            // It must follow every use, as a write must.
+            let all = [Touch { lane, address: arguments[0] as usize, len }];
+            let accesses = Accesses::weak(Manner::Store, Space::Global, &all);
+            reader.active.tell(reader.context, 1 << lane, Event::Access(&accesses)).map(|()| 0)
         }
         Builtin::AssertFail => {
             let mut text = |index: usize| {

@@ -7,6 +7,7 @@ use super::context::{Active, Context};
 use super::warp::{Frame, Group, Warp};
 use crate::error::{FaultKind, Outcome, fault, in_lane};
 use crate::program::{Action, Call, Passed};
+use crate::watch::{Event, Places};
 
 /// Calls the function that has this index, from the step that `group` is at.
 pub(super) fn call(context: &mut Context, warp: &mut Warp, group: &mut Group, call: &Call, index: usize) -> Outcome {
@@ -22,7 +23,8 @@ pub(super) fn call(context: &mut Context, warp: &mut Warp, group: &mut Group, ca
                 return mismatch();
             }
             let frame = warp.enter(&group.frame, index, body)?;
-            pass(warp, group.lanes, (&group.frame, &call.arguments), (&frame, &body.arguments));
+            context.mention(warp.id, group, Event::Enter(places((&frame, &[]))));
+            pass(context, warp, group, (&group.frame, &call.arguments), (&frame, &body.arguments));
             group.callers.push((group.step, group.frame));
             (group.step, group.frame) = (body.start, frame);
         }
@@ -40,6 +42,8 @@ pub(super) fn call(context: &mut Context, warp: &mut Warp, group: &mut Group, ca
                 )?;
                 call.results.iter().for_each(|&place| write(warp, &group.frame, place, lane, &result.to_le_bytes()));
             }
+            let (from, to) = (places((&group.frame, &[Passed::Constant(0)])), places((&group.frame, &call.results)));
+            context.mention(warp.id, group, Event::Pass { from, to });
             group.step += 1;
         }
         _ => return mismatch(),
@@ -48,20 +52,25 @@ pub(super) fn call(context: &mut Context, warp: &mut Warp, group: &mut Group, ca
 }
 
 /// Returns to the caller, unless the group is in the kernel itself.
-pub(super) fn return_to_caller(context: &Context, warp: &mut Warp, group: &mut Group) -> bool {
+pub(super) fn return_to_caller(context: &mut Context, warp: &mut Warp, group: &mut Group) -> bool {
     let Some((step, frame)) = group.callers.pop() else { return false };
     if let Action::Call(call) = &context.plan.program.steps[step].action {
         let results = &context.plan.body(group.frame.function).results;
-        pass(warp, group.lanes, (&group.frame, results), (&frame, &call.results));
+        pass(context, warp, group, (&group.frame, results), (&frame, &call.results));
     }
     (group.step, group.frame) = (step + 1, frame);
     true
 }
 
-fn pass(warp: &mut Warp, mask: u32, from: (&Frame, &[Passed]), to: (&Frame, &[Passed])) {
+fn places<'a>((frame, places): (&Frame, &'a [Passed])) -> Places<'a> {
+    Places { registers: frame.registers.0, locals: frame.locals, places }
+}
+
+fn pass(context: &mut Context, warp: &mut Warp, group: &Group, from: (&Frame, &[Passed]), to: (&Frame, &[Passed])) {
+    context.mention(warp.id, group, Event::Pass { from: places(from), to: places(to) });
     let mut bytes = Vec::new();
     for (&source, &target) in from.1.iter().zip(to.1) {
-        for lane in lanes(mask) {
+        for lane in lanes(group.lanes) {
             read(warp, from.0, source, lane, &mut bytes);
             write(warp, to.0, target, lane, &bytes);
         }

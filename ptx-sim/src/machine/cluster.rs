@@ -9,7 +9,7 @@ use super::context::{Activity, Block, Common, Context, Plan};
 use super::deadlock;
 use super::turn::{self, Budget};
 use super::warp::{Frame, Group, Warp, WarpId};
-use crate::error::Fault;
+use crate::error::{Fault, FaultKind};
 use crate::memory::{Memory, View};
 use crate::watch::{Event, Watcher};
 
@@ -117,8 +117,9 @@ impl Cluster {
             blocks: plan.blocks_per_cluster,
             parameters: (&plan.parameters, plan.launch.parameters.len()),
         };
+        let (common, activity) = (&mut self.common, Activity::default());
         (
-            Context { plan, memory, common: &mut self.common, activity: Activity::default(), watcher: None },
+            Context { plan, memory, common, activity, watcher: None, tells_steps: false },
             &mut self.warps,
             &mut self.repetition,
         )
@@ -139,9 +140,10 @@ impl Cluster {
         self.slices += 1;
         let (is_new, shared) = (self.slices == 1, self.shared.as_ptr_range());
         let (mut context, warps, repetition) = self.parts(plan, global);
+        context.tells_steps = watcher.as_ref().is_some_and(|watcher| watcher.follows_steps());
         context.watcher = watcher;
         if is_new {
-            _ = context.tell(0, 0, 0, Event::Start(shared.start.addr()..shared.end.addr()));
+            context.mention(WarpId::default(), &Group::default(), Event::Start(shared.start.addr()..shared.end.addr()));
         }
         let mut order: Vec<usize> = (0..warps.len()).collect();
         for _ in 0..random.as_mut().map_or(SLICE, |random| random.usize(1..8)) {
@@ -156,14 +158,16 @@ impl Cluster {
                     counts_accesses: random.is_some(),
                     left: random.as_mut().map_or(TURN, |random| 1 << random.u32(..5)),
                 };
-                turn::take(&mut context, &mut warps[index], budget)?;
+                if let Err(fault) = turn::take(&mut context, &mut warps[index], budget) {
+                    return Err(race_behind(&fault, &mut context, warps, index).unwrap_or(fault));
+                }
             }
             let Activity { ran, progressed, polled_global } = std::mem::take(&mut context.activity);
             (total.progressed, total.polled_global) =
                 (total.progressed | progressed, total.polled_global | polled_global);
             if warps.iter().all(|warp| warp.running == 0) {
                 context.common.copies.complete_all();
-                let ended = context.tell(0, 0, 0, Event::End);
+                let ended = context.tell(context.actor(WarpId::default(), &Group::default()), Event::End);
                 return ended
                     .map(|()| Status::Ended)
                     .map_err(|cause| context.blame(WarpId::default(), &Group::default(), *cause));
@@ -190,6 +194,22 @@ impl Cluster {
         let (context, warps, _) = self.parts(plan, global);
         deadlock::report(&context, warps, message)
     }
+}
+
+/// Memory seems never to have been written when a read has only come too soon. So the warps but the `faulty` one go on
+/// for a while, in case one of them makes the write, which is then reported as the race that it is.
+fn race_behind(fault: &Fault, context: &mut Context, warps: &mut [Warp], faulty: usize) -> Option<Fault> {
+    let mut others: Vec<usize> = (0..warps.len()).filter(|&index| index != faulty).collect();
+    for _ in (0..SLICE).filter(|_| fault.kind == FaultKind::Undefined) {
+        for index in std::mem::take(&mut others) {
+            match turn::take(context, &mut warps[index], Budget { left: TURN, counts_accesses: false }) {
+                Ok(()) => others.push(index),
+                Err(race) if race.kind == FaultKind::Race => return Some(race),
+                Err(_) => {}
+            }
+        }
+    }
+    None
 }
 
 /// A hash of all that can change in a round with no progress.

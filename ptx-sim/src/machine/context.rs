@@ -102,14 +102,31 @@ pub(super) struct Context<'a> {
     pub common: &'a mut Common,
     pub activity: Activity,
     pub watcher: Option<&'a mut (dyn Watcher + 'static)>,
+    /// What the watcher last said to [`Watcher::follows_steps`].
+    pub tells_steps: bool,
 }
 
 impl Context<'_> {
-    /// Tells the watcher, if there is one, what these lanes of the warp with this rank in the cluster do at `step`.
+    /// A group of a warp, as the watcher knows it.
+    pub fn actor(&self, warp: WarpId, group: &Group) -> Actor {
+        let (cluster, frame) = (self.common.index, group.frame.registers.0);
+        Actor { cluster, warp: warp.in_cluster, lanes: group.lanes, step: group.step, frame }
+    }
+
+    /// Tells the watcher, if there is one.
     #[inline]
-    pub fn tell(&mut self, warp: usize, lanes: u32, step: usize, event: Event) -> Outcome {
-        let actor = Actor { cluster: self.common.index, warp, lanes, step };
-        self.watcher.as_mut().map_or(Ok(()), |watcher| watcher.see(actor, event))
+    pub fn tell(&mut self, actor: Actor, event: Event) -> Outcome {
+        let Some(watcher) = &mut self.watcher else { return Ok(()) };
+        let outcome = watcher.see(actor, event);
+        self.tells_steps = watcher.follows_steps();
+        outcome
+    }
+
+    /// Tells it what a group does, in an event that can't be a mistake.
+    #[inline]
+    pub fn mention(&mut self, warp: WarpId, group: &Group, event: Event) {
+        let outcome = self.tell(self.actor(warp, group), event);
+        debug_assert!(outcome.is_ok());
     }
 
     /// Where a thread is. If it is at the step of `group`, that has the calls which lead there.
@@ -154,6 +171,8 @@ pub(super) struct Active<'a> {
     pub mask: u32,
     pub step: usize,
     pub warp: WarpId,
+    /// Where `registers` start among the warp's.
+    frame: usize,
     pub registers: Registers<'a>,
     pub accessor: Accessor<'a>,
 }
@@ -166,6 +185,7 @@ impl<'a> Active<'a> {
             mask: group.lanes,
             step: group.step,
             warp: warp.id,
+            frame: group.frame.registers.0,
             registers: Registers { frame, constants: &plan.program.constants },
             accessor: Accessor { block: warp.id.block, locals: &mut warp.locals, top: group.frame.top },
         }
@@ -174,7 +194,8 @@ impl<'a> Active<'a> {
     /// Tells the watcher what these of the lanes do.
     #[inline]
     pub fn tell(&self, context: &mut Context, lanes: u32, event: Event) -> Outcome {
-        context.tell(self.warp.in_cluster, lanes, self.step, event)
+        let (cluster, warp) = (context.common.index, self.warp.in_cluster);
+        context.tell(Actor { cluster, warp, lanes, step: self.step, frame: self.frame }, event)
     }
 
     /// The first input, as an address, in every lane.

@@ -10,7 +10,7 @@ use crate::error::{FaultKind, Outcome, fault, in_lane};
 use crate::memory::{Use, window};
 use crate::program::{Asynchronous, Bulk, Destination, Instruction, Mbarrier, TensorCopy};
 use crate::sync::{MbarrierRef, MbarrierState};
-use crate::watch::{Event, MbarrierAt, Touch, Tracking};
+use crate::watch::{Accesses, Copying, Event, Manner, MbarrierAt, Touch, Tracking};
 
 /// The NaN that a tensor copy puts in each 16 bits outside the tensor.
 const OUT_OF_BOUNDS_NAN: u16 = 0x7ff7;
@@ -70,14 +70,17 @@ impl Thread<'_, '_, '_> {
             Asynchronous::Remote(access, update) => self.remote(access, update)?,
             Asynchronous::ReplaceField(space, field) => {
                 let map = self.pointer(space, inputs[0], 128, 64, Use::Write)?;
+                self.watch_map(map)?;
                 let axis = if inputs.len() == 3 { inputs[1] as usize } else { 0 };
                 // SAFETY: the 128 bytes have been checked.
                 tensor_map::replace(unsafe { &mut *map.cast() }, field, axis, inputs[inputs.len() - 1]);
             }
             Asynchronous::CopyMap => {
                 let from = self.pointer(Space::Shared, inputs[1], 128, 64, Use::Read)?;
+                let to = self.pointer(Space::Global, inputs[0], 128, 64, Use::Write)?;
+                self.watch_map(to)?;
                 // SAFETY: both have been checked.
-                unsafe { from.copy_to(self.pointer(Space::Global, inputs[0], 128, 64, Use::Write)?, 128) };
+                unsafe { from.copy_to(to, 128) };
                 self.context.activity.progressed = true;
             }
             _ => unreachable!("the others are run by whole groups of lanes"),
@@ -99,6 +102,15 @@ impl Thread<'_, '_, '_> {
         self.tell(Event::WaitForCopies { kind, pending, only_reads })
     }
 
+    /// Tells of a write to a tensor map in global memory. A warp's lanes make it together, so the first stands for all.
+    fn watch_map(&mut self, map: *mut u8) -> Outcome {
+        if self.context.memory.is_shared(map) || self.lane != self.active.mask.trailing_zeros() as usize {
+            return Ok(());
+        }
+        let touches = [Touch { lane: self.lane, address: map.addr(), len: 128 }];
+        self.tell(Event::Access(&Accesses::weak(Manner::Store, Space::Global, &touches)))
+    }
+
     fn watch_copy(&mut self, pieces: &[Piece], tracking: Tracking, reduces: bool) -> Outcome {
         if self.context.watcher.is_none() {
             return Ok(());
@@ -112,7 +124,7 @@ impl Thread<'_, '_, '_> {
             Vec::from_iter(pieces.iter().filter_map(read)),
             Vec::from_iter(pieces.iter().map(|piece| touch(piece.to, piece.len))),
         );
-        self.tell(Event::Copy { tracking, reads: &reads, writes: &writes, reduces })
+        self.tell(Event::Copy(&Copying { tracking, reads: &reads, writes: &writes, reduces }))
     }
 
     fn pointer(&mut self, space: Space, address: u64, bytes: u64, alignment: u64, how: Use) -> Outcome<*mut u8> {
@@ -142,18 +154,24 @@ impl Thread<'_, '_, '_> {
                 self.tell(Event::MbarrierInit(at(mbarrier)?))?;
             }
             Mbarrier::Invalidate | Mbarrier::PendingCount => mbarrier.invalidate(),
-            Mbarrier::ExpectBytes => _ = mbarrier.add(0, 0, word(1))?,
-            Mbarrier::CompleteBytes => _ = mbarrier.add(0, 0, -word(1))?,
-            Mbarrier::Arrive { drops, count, bytes } => {
+            Mbarrier::ExpectBytes | Mbarrier::CompleteBytes => {
+                let bytes = if operation == Mbarrier::ExpectBytes { word(1) } else { -word(1) };
+                self.tell(Event::MbarrierExpect(at(mbarrier)?, bytes))?;
+                mbarrier.add(0, 0, bytes)?;
+            }
+            Mbarrier::Arrive { drops, count, bytes, scope } => {
                 let count = count.map_or(1, word);
                 // On a GPU, the copies may well have ended the phase by now.
                 if mbarrier.state()?.pending < count {
                     common.copies.complete_for(mbarrier)?;
                 }
-                self.tell(Event::MbarrierArrive(at(mbarrier)?))?;
+                if let Some(bytes) = bytes {
+                    self.tell(Event::MbarrierExpect(at(mbarrier)?, word(bytes)))?;
+                }
+                self.tell(Event::MbarrierArrive(at(mbarrier)?, scope))?;
                 return Ok(mbarrier.add(if drops { -count } else { 0 }, -count, bytes.map_or(0, word))?.bits());
             }
-            Mbarrier::Test { by_parity } => {
+            Mbarrier::Test { by_parity, scope } => {
                 let phase = if by_parity { inputs[1] & 1 == 1 } else { MbarrierState::from_bits(inputs[1]).phase };
                 if mbarrier.state()?.phase == phase {
                     activity.progressed |= common.copies.complete_for(mbarrier)?;
@@ -162,7 +180,7 @@ impl Thread<'_, '_, '_> {
                 if state.phase == phase {
                     self.unmet.get_or_insert(state.bits());
                 } else {
-                    self.tell(Event::MbarrierPass(at(mbarrier)?))?;
+                    self.tell(Event::MbarrierPass(at(mbarrier)?, scope))?;
                 }
                 return Ok((state.phase != phase).into());
             }
@@ -250,9 +268,10 @@ impl Thread<'_, '_, '_> {
 
     fn tensor(&mut self, copy: TensorCopy) -> Outcome {
         let (inputs, start) = (self.inputs, self.inputs[copy.shared]);
+        let pointer = self.pointer(Space::Generic, inputs[copy.map], 128, 64, Use::Read)?;
+        self.tell(Event::UseMap(pointer.addr()))?;
         // SAFETY: the 128 bytes have been checked.
-        let bytes =
-            unsafe { self.pointer(Space::Generic, inputs[copy.map], 128, 64, Use::Read)?.cast::<[u8; 128]>().read() };
+        let bytes = unsafe { pointer.cast::<[u8; 128]>().read() };
         let map = TensorMap::decode(&bytes)
             .or_else(|reason| fault(FaultKind::Operands, format!("the tensor map is not valid: {reason}")))?;
         let at: Vec<i64> = inputs[copy.map + 1..][..copy.dimensions].iter().map(|&at| (at as i32).into()).collect();

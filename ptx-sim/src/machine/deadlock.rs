@@ -1,10 +1,12 @@
 //! Says who waits for what.
 
+use ptx_model::decode::Operation;
 use ptx_model::ops::lanes;
 
 use super::context::Context;
 use super::warp::{Group, Poll, Wait, Warp};
 use crate::error::{Fault, FaultKind, Witness};
+use crate::program::Action;
 use crate::sync::MbarrierState;
 
 const MOST_PLACES: usize = 8;
@@ -27,6 +29,7 @@ pub(super) fn report(context: &Context, warps: &[Warp], message: String) -> Faul
             }
         }
     }
+    let help = warps.iter().find_map(|warp| advice(context, warp));
     let places = waits.into_iter().take(MOST_PLACES).map(|(warp, group, step, note, threads)| {
         let note = if threads == 1 { note } else { format!("(and {} more) {note}", threads - 1) };
         context.place(
@@ -34,7 +37,25 @@ pub(super) fn report(context: &Context, warps: &[Warp], message: String) -> Faul
             &Group { step, ..group.clone() },
         )
     });
-    Fault { kind: FaultKind::Deadlock, message, places: places.collect(), help: None }
+    Fault { kind: FaultKind::Deadlock, message, places: places.collect(), help }
+}
+
+/// What would mend a wait of this warp's, if it is of a common kind.
+fn advice(context: &Context, warp: &Warp) -> Option<&'static str> {
+    let for_lanes = warp.waiting.iter().find(|(_, wait)| matches!(wait, Wait::Lanes { .. }));
+    let is_at_mbarrier = |group: &Group| group.last_poll.is_some_and(|poll| poll.mbarrier.is_some());
+    match for_lanes.map(|(group, _)| &context.plan.program.steps[group.step].action) {
+        Some(Action::Common(Operation::Collective(_), _)) => {
+            Some("each lane of a mask must come to the same kind of instruction, with the same mask")
+        }
+        Some(Action::Common(Operation::Barrier(barrier), _)) if barrier.aligned => Some(
+            "all lanes of a warp must reach an aligned barrier by the same instruction; `barrier.sync` needs no such thing",
+        ),
+        Some(_) => None,
+        None => warp.ready.iter().any(is_at_mbarrier).then_some(
+            "check the count in `mbarrier.init`, the bytes in `expect_tx`, and the parity that is waited for",
+        ),
+    }
 }
 
 fn describe_wait(context: &Context, warp: &Warp, group: &Group, wait: Wait) -> String {

@@ -2,7 +2,7 @@
 
 use ptx_model::decode::{Barrier, BarrierKind, Operation, Space};
 use ptx_model::ops::matrix::Squares;
-use ptx_model::ops::{Arrival, Lanes, lanes};
+use ptx_model::ops::{Arrival, Collective, Lanes, lanes};
 
 use super::access;
 use super::context::{Active, Context};
@@ -11,7 +11,7 @@ use crate::error::{Fault, FaultKind, Outcome, fault, in_lane};
 use crate::memory::{Region, Use};
 use crate::program::{Action, Asynchronous, Instruction};
 use crate::registers::{Registers, mask_where, with_wide_vectors};
-use crate::watch::{Event, Touch};
+use crate::watch::{Actor, Event, ProductRead};
 
 fn action<'a>(context: &Context<'a>, group: &Group) -> &'a Action {
     &context.plan.program.steps[group.step].action
@@ -99,7 +99,21 @@ fn perform(context: &mut Context, warp: &mut Warp, groups: &[Group], members: u3
     }
     let (id, mut wait) = (warp.id, None);
     let active = &mut Active::new(context.plan, warp, &groups[0]);
-    active.tell(context, members, Event::Meet)?;
+    // Of the collectives, only `bar.warp.sync` orders memory. A block's barrier passes on more than a meeting does.
+    let orders = match *action {
+        Action::Common(Operation::Collective(collective), _) => collective == Collective::Sync,
+        Action::Common(Operation::Barrier(barrier), _) => barrier.kind == BarrierKind::Arrive,
+        _ => true,
+    };
+    if orders {
+        active.tell(context, members, Event::Meet)?;
+    }
+    if context.watcher.is_some()
+        && let Action::Common(Operation::Collective(_) | Operation::Mma(_) | Operation::MoveMatrix, _) = action
+    {
+        let actors: Vec<Actor> = groups.iter().map(|group| context.actor(id, group)).collect();
+        active.tell(context, members, Event::Joint(&actors, &inputs))?;
+    }
     let tensor_cores = &mut context.common.blocks[id.block].tensor_cores;
     let outputs = match *action {
         Action::Common(Operation::Collective(collective), _) => collective.apply(members, &inputs).into(),
@@ -130,7 +144,9 @@ fn perform(context: &mut Context, warp: &mut Warp, groups: &[Group], members: u3
         }
         _ => Vec::new(),
     };
-    active.tell(context, members, Event::Meet)?;
+    if orders {
+        active.tell(context, members, Event::Meet)?;
+    }
     groups.iter().for_each(|group| scatter(context, warp, group, &outputs));
     Ok(wait)
 }
@@ -189,16 +205,23 @@ fn arrive(
 
 fn open_barrier(context: &mut Context, warp: WarpId, id: usize) {
     let block = &mut context.common.blocks[warp.block];
+    let is_short = (block.barriers[id].arrived.count_ones() as usize) < block.barriers[id].expected;
     if let Some(opened) = block.barriers[id].open(block.running, context.plan.warps_per_block) {
         lanes(opened.waiting).for_each(|warp| block.opened[warp] = Some(opened.votes));
-        _ = context.tell(warp.in_cluster, 0, 0, Event::BarrierOpen(id, opened.waiting));
+        context.mention(warp, &Group::default(), Event::BarrierOpen { id, waiting: opened.waiting, is_short });
     }
 }
 
 /// Ends some lanes, so that nothing waits for them any more.
-pub(super) fn exit(context: &mut Context, warp: &mut Warp, mask: u32) -> Result<(), Fault> {
+pub(super) fn exit(context: &mut Context, warp: &mut Warp, group: &Group) -> Result<(), Fault> {
+    let mask = group.lanes;
     warp.running &= !mask;
-    _ = context.tell(warp.id.in_cluster, mask, 0, Event::Exit);
+    context.mention(warp.id, group, Event::Exit);
+    if context.plan.blocks_per_cluster > 1 {
+        let barrier = &context.common.barrier;
+        let absent = Group { lanes: barrier.absent(warp.id.in_cluster, mask), ..Group::default() };
+        context.mention(warp.id, &absent, Event::ClusterArrive { parity: barrier.parity, releases: false });
+    }
     context.activity.progressed = true;
     context.common.barrier.leave(warp.id.in_cluster, mask);
     if warp.running == 0 {
@@ -229,14 +252,7 @@ pub(super) fn wake(context: &mut Context, warp: &mut Warp) -> Result<(), Fault> 
             (Wait::Barrier(_), Action::Common(Operation::Barrier(barrier), _), Some(votes)) => {
                 scatter(context, warp, &group, &[[barrier.result(votes); 32]]);
             }
-            (Wait::Cluster, ..) => {
-                _ = context.tell(
-                    id.in_cluster,
-                    group.lanes,
-                    group.step,
-                    Event::ClusterPass(context.common.barrier.parity),
-                )
-            }
+            (Wait::Cluster, ..) => context.mention(id, &group, Event::ClusterPass(context.common.barrier.parity)),
             (Wait::Warpgroup(end), ..) => {
                 finish_products(context, warp, &group, end).map_err(|cause| context.blame(id, &group, *cause))?;
                 products_end = Some(end);
@@ -256,14 +272,16 @@ fn finish_products(context: &mut Context, warp: &mut Warp, group: &Group, end: u
     let (Context { plan, memory, common, watcher, .. }, id, mut reads) = (&mut *context, warp.id, Vec::new());
     let (tensor_cores, mut active) = (&mut common.blocks[id.block].tensor_cores, Active::new(plan, warp, group));
     let mut last: Option<Region> = None;
-    let computed = tensor_cores.compute(id.in_block, end, |number, address| {
+    let computed = tensor_cores.compute(id.in_block, end, |number, operand, address| {
         let region = match last {
             Some(region) if region.holds(address, 16, 16) => region,
             _ => *last.insert(memory.region(&mut active.accessor, Space::Shared, address, 16, 16, Use::Read)?),
         };
-        reads.extend(
-            watcher.is_some().then(|| (number, Touch { lane: 0, address: region.pointer(address, 0).addr(), len: 16 })),
-        );
+        reads.extend(watcher.is_some().then(|| ProductRead {
+            number,
+            operand,
+            address: region.pointer(address, 0).addr(),
+        }));
         // SAFETY: the region holds these aligned bytes.
         Ok(unsafe { region.pointer(address, 0).cast::<u128>().read() })
     });
@@ -276,5 +294,5 @@ fn finish_products(context: &mut Context, warp: &mut Warp, group: &Group, end: u
             tensor_cores.deliver(id.in_block, end, &mut warp.registers[frame.registers.0 + register.0 as usize]);
         }
     }
-    context.tell(id.in_cluster, group.lanes, group.step, Event::FinishProducts { end, reads: &reads })
+    context.tell(context.actor(id, group), Event::FinishProducts { end, reads: &reads })
 }

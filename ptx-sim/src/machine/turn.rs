@@ -99,6 +99,9 @@ fn run(context: &mut Context, warp: &mut Warp, group: &mut Group, next: u32, bud
             }
             None => group.lanes,
         };
+        if context.tells_steps {
+            active.tell(context, active.mask, Event::Step(&active.registers, group.lanes))?;
+        }
         match &step.action {
             _ if active.mask == 0 => {}
             Action::Compute(computation) => computation.run(&mut active.registers, active.mask),
@@ -195,6 +198,11 @@ fn run_common(
             }
             return Ok(true);
         }
+        Operation::Fence(..) if !instruction.inputs.is_empty() => {
+            let maps = active.addresses(instruction);
+            lanes(mask).try_for_each(|lane| active.tell(context, 1 << lane, Event::AcquireMap(maps[lane] as usize)))?;
+            return Ok(true);
+        }
         // A cluster runs on one of the host's threads.
         Operation::Fence(ordering, scope) => {
             if scope > Scope::Cluster {
@@ -281,7 +289,7 @@ fn divert(context: &mut Context, warp: &mut Warp, mut group: Group) -> Result<()
             });
         }
         Action::Return if calls::return_to_caller(context, warp, &mut group) => warp.make_ready(group),
-        Action::Return | Action::Common(Operation::Exit, _) => return meeting::exit(context, warp, group.lanes),
+        Action::Return | Action::Common(Operation::Exit, _) => return meeting::exit(context, warp, &group),
         Action::Asynchronous(Asynchronous::ClusterWait, _) => warp.waiting.push((group, Wait::Cluster)),
         // Its lanes are now a group of their own, and so can have a stack of another size.
         Action::Allocate(_) | Action::RestoreStack(_) => warp.make_ready(group),

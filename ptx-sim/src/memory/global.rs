@@ -1,7 +1,7 @@
 //! A device's global and constant memory.
 
 use std::alloc::{Layout, alloc_zeroed, dealloc};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
@@ -13,6 +13,8 @@ use crate::error::MemoryError;
 const ALIGNMENT: usize = 256;
 /// The heap is cut into pieces of this many bytes, and one of them lies unused after each allocation.
 const HEAP_UNIT: u64 = 16;
+/// Freed memory is kept from reuse, so that a stale pointer faults, up to this many allocations and bytes.
+const MOST_QUARANTINED: (usize, usize) = (4096, 256 << 20);
 
 /// Memory of the host's allocator.
 struct Storage {
@@ -78,11 +80,28 @@ struct Table {
     heap_size: usize,
     /// The memory behind `malloc`, its start, and its free units. It lasts as long as the device.
     heap: Option<(Arc<Storage>, u64, RangeAllocator<u64>)>,
+    /// What has been freed and is not yet reused, oldest first, and its bytes.
+    quarantine: VecDeque<Allocation>,
+    quarantined: usize,
+}
+
+impl Table {
+    /// Lets the memory that was freed longest ago be reused, and tells whether there was any.
+    fn release_oldest(&mut self) -> bool {
+        let Some(oldest) = self.quarantine.pop_front() else { return false };
+        self.quarantined -= oldest.len;
+        if let (Origin::Heap, Some((_, start, units))) = (oldest.origin, &mut self.heap) {
+            let first = (oldest.start - *start) / HEAP_UNIT;
+            units.free_range(first..first + heap_units(oldest.len as u64));
+        }
+        true
+    }
 }
 
 impl Default for Table {
     fn default() -> Self {
-        Self { allocations: BTreeMap::new(), allocated: 0, heap_size: 8 << 20, heap: None }
+        let (allocations, quarantine) = Default::default();
+        Self { allocations, allocated: 0, heap_size: 8 << 20, heap: None, quarantine, quarantined: 0 }
     }
 }
 
@@ -142,33 +161,34 @@ impl Global {
     }
 
     pub fn free(&self, address: u64) -> Result<(), MemoryError> {
-        self.remove(address, &[Origin::Allocated, Origin::Registered])
+        self.remove(address, &[Origin::Allocated, Origin::Registered]).map(drop)
     }
 
     pub fn free_variable(&self, address: u64) -> Result<(), MemoryError> {
-        self.remove(address, &[Origin::Variable, Origin::Constant])
+        self.remove(address, &[Origin::Variable, Origin::Constant]).map(drop)
     }
 
-    /// A kernel's `free`.
-    pub fn free_on_heap(&self, address: u64) -> Result<(), MemoryError> {
+    /// A kernel's `free`. It gives the allocation's length.
+    pub fn free_on_heap(&self, address: u64) -> Result<usize, MemoryError> {
         self.remove(address, &[Origin::Heap])
     }
 
-    fn remove(&self, address: u64, origins: &[Origin]) -> Result<(), MemoryError> {
+    fn remove(&self, address: u64, origins: &[Origin]) -> Result<usize, MemoryError> {
         let table = &mut *self.table_mut();
         let found = table.allocations.get(&address).filter(|found| origins.contains(&found.origin));
-        let &Allocation { len, origin, .. } = found.ok_or(MemoryError::NotAllocated)?;
-        match (origin, &mut table.heap) {
-            (Origin::Heap, Some((_, start, units))) => {
-                let first = (address - *start) / HEAP_UNIT;
-                units.free_range(first..first + heap_units(len as u64));
-            }
-            (Origin::Registered, _) => {}
-            _ => table.allocated -= len,
-        }
+        let freed = found.cloned().ok_or(MemoryError::NotAllocated)?;
+        let len = freed.len;
         table.allocations.remove(&address);
+        table.allocated -= if freed.storage.is_some() { len } else { 0 };
+        if freed.origin != Origin::Registered {
+            table.quarantined += len;
+            table.quarantine.push_back(freed);
+        }
+        while table.quarantine.len() > MOST_QUARANTINED.0 || table.quarantined > MOST_QUARANTINED.1 {
+            table.release_oldest();
+        }
         self.ended.fetch_add(1, Ordering::Release);
-        Ok(())
+        Ok(len)
     }
 
     /// A kernel's `malloc`.
@@ -178,8 +198,13 @@ impl Global {
             let (storage, start) = Storage::new(table.heap_size, ALIGNMENT)?;
             table.heap = Some((storage, start, RangeAllocator::new(0..table.heap_size as u64 / HEAP_UNIT)));
         }
-        let (_, heap, units) = table.heap.as_mut()?;
-        let start = *heap + units.allocate_range(heap_units(bytes)).ok()?.start * HEAP_UNIT;
+        let start = loop {
+            let (_, heap, units) = table.heap.as_mut()?;
+            match units.allocate_range(heap_units(bytes)) {
+                Ok(range) => break *heap + range.start * HEAP_UNIT,
+                Err(_) => table.release_oldest().then_some(())?,
+            }
+        };
         table.allocations.insert(start, Allocation { start, len: bytes as usize, origin: Origin::Heap, storage: None });
         Some(start)
     }
@@ -210,6 +235,11 @@ impl Global {
         let (_, found) = table.allocations.range(..=address).next_back().ok_or(MemoryError::NotAllocated)?;
         let fits = address.checked_add(bytes as u64).is_some_and(|end| end <= found.range().end);
         fits.then(|| found.clone()).ok_or(MemoryError::NotAllocated)
+    }
+
+    /// The allocation that held `address`, if it has lately been freed.
+    pub fn freed(&self, address: u64) -> Option<Range<u64>> {
+        self.table().quarantine.iter().map(Allocation::range).find(|range| range.contains(&address))
     }
 
     /// The allocation that is nearest to `address`, if any is near enough to have been meant.

@@ -59,6 +59,11 @@ impl Region {
             & (address & (alignment - 1) == 0)
     }
 
+    /// What tells it from the other allocations of its space: its global address, or its offset in any block's memory.
+    pub fn allocation(&self) -> u64 {
+        if self.space == Space::Shared { window::split_shared(self.start).1.into() } else { self.start }
+    }
+
     /// Where an address that it holds is in the host's memory.
     #[inline(always)]
     pub fn pointer(&self, address: u64, lane: usize) -> *mut u8 {
@@ -139,6 +144,11 @@ impl Memory<'_> {
         }
     }
 
+    /// Whether a pointer of the host's is into the cluster's shared memory.
+    pub fn is_shared(&self, pointer: *const u8) -> bool {
+        self.shared.as_ptr_range().contains(&pointer.cast())
+    }
+
     #[cold]
     fn not_in_reach<T>(&self, address: u64, block: usize) -> Outcome<T> {
         let why = match block < self.blocks {
@@ -155,6 +165,11 @@ impl Memory<'_> {
     fn unallocated<T>(&self, address: u64, bytes: u64) -> Outcome<T> {
         let place = match (window::of(address), self.global.device.nearest(address)) {
             (Space::Global, _) if address < 4096 => format!("{address:#x}, which is null"),
+            (Space::Global, _) if let Some(range) = self.global.device.freed(address) => {
+                let (offset, len) = (address - range.start, range.end - range.start);
+                let place = format!("{bytes} bytes at offset {offset} in a buffer of {len} bytes");
+                return fault(FaultKind::Address, format!("the memory has been freed: {place}"));
+            }
             (Space::Global, None) => format!("{address:#x}, which is outside every allocation"),
             (Space::Global, Some(range)) => {
                 format!(

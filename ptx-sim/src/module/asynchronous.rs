@@ -1,7 +1,7 @@
 //! Decodes the instructions that only the simulator runs.
 
 use ptx_isa::Version;
-use ptx_model::decode::{self, Access, Operation, Space, Statement};
+use ptx_model::decode::{self, Access, Operation, Scope, Space, Statement};
 use ptx_model::ops::Update;
 use ptx_model::ops::matrix::{Fragment, Shape};
 
@@ -98,6 +98,8 @@ fn destination(statement: &Statement, space: Space) -> Destination {
 }
 
 fn mbarrier(statement: &Statement, name: &str) -> Option<Mbarrier> {
+    let mnemonic = &statement.mnemonic;
+    let scope = (!mnemonic.has("relaxed")).then(|| Scope::of(mnemonic).unwrap_or(Scope::Block));
     Some(match name {
         "init" => Mbarrier::Init,
         "inval" => Mbarrier::Invalidate,
@@ -107,9 +109,10 @@ fn mbarrier(statement: &Statement, name: &str) -> Option<Mbarrier> {
             drops: name == "arrive_drop",
             count: statement.input("count"),
             bytes: statement.input("bytes"),
+            scope,
         },
         "test_wait" | "try_wait" if statement.outputs.len() == 1 => {
-            Mbarrier::Test { by_parity: statement.mnemonic.has("parity") }
+            Mbarrier::Test { by_parity: mnemonic.has("parity"), scope }
         }
         "pending_count" => Mbarrier::PendingCount,
         _ => return None,

@@ -166,6 +166,7 @@ fn finish(builder: &mut Builder) -> Result<Body> {
             _ => return Err(missing(label)),
         }
     }
+    draft.body.end = builder.program.steps.len();
     order::assign(&mut builder.program.steps[draft.body.start..], draft.body.start);
     if !draft.has_wgmma {
         draft.body.words = Vec::new();

@@ -11,7 +11,7 @@ use super::lines::{Lines, Site};
 use super::step::{Passed, Step};
 use crate::error::Place;
 use crate::memory::{Global, SharedVariable};
-use crate::registers::Register;
+use crate::registers::{Register, Registers, Source};
 
 /// A parameter of a kernel.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -83,8 +83,9 @@ impl Function {
 
 #[derive(Default)]
 pub(crate) struct Body {
-    /// Its first step.
+    /// Its first step, and the one after its last.
     pub start: usize,
+    pub end: usize,
     pub registers: usize,
     /// The registers of 32 bits, if it has a `wgmma`, whose results may be in any of them.
     pub words: Vec<Register>,
@@ -137,6 +138,11 @@ impl Program {
         self.functions.get(index).map(|function| function.alias.unwrap_or(index))
     }
 
+    /// The value of a source that is no register.
+    pub fn constant(&self, source: Source) -> Option<u64> {
+        source.register().is_none().then(|| Registers { frame: &mut [], constants: &self.constants }.read(source)[0])
+    }
+
     /// A thread at a step, which it has reached through the calls at the steps `callers`, innermost first.
     pub fn place(&self, thread: ThreadId, note: String, step: usize, callers: impl Iterator<Item = usize>) -> Place {
         const MOST_SOURCE_LINES: usize = 12;
@@ -148,8 +154,21 @@ impl Program {
             instruction.replace_range(cut.., "…");
         }
         let lines = [step].into_iter().chain(callers).flat_map(|step| self.lines.chain(self.sites[step].location));
-        Place { thread, note, instruction, line, source: lines.take(MOST_SOURCE_LINES).collect() }
+        let (library, own): (Vec<_>, Vec<_>) = lines.partition(|line| is_library(&line.file));
+        let mut source = if own.is_empty() { library } else { own };
+        source.truncate(MOST_SOURCE_LINES);
+        Place { thread, note, instruction, line, source }
     }
+}
+
+/// Whether a file is part of ptx-runtime or of Rust's own library, whose lines would bury the user's.
+fn is_library(path: &str) -> bool {
+    let folders: Vec<&str> = path.split(['/', '\\']).collect();
+    folders.windows(3).any(|folders| match *folders {
+        ["ptx-runtime", "src", _] | ["library", "core" | "alloc", "src"] => true,
+        [_, name, "src"] => name.strip_prefix("ptx-runtime-").is_some_and(|rest| rest.starts_with(char::is_numeric)),
+        _ => false,
+    })
 }
 
 impl Drop for Program {

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::code::{Builtin, Program};
+use super::code::{Body, Builtin, Program};
 use crate::memory::SharedLayout;
 
 pub(crate) struct Linked {
     /// The kernel, among the module's functions.
     pub entry: usize,
+    /// It, and those that it can call.
+    functions: BTreeSet<usize>,
     pub shared: SharedLayout,
     pub prints: bool,
     /// Why it can't be run.
@@ -41,6 +43,11 @@ impl Linked {
             }
         }
         let shared = SharedLayout::new(&program.shared_variables, &Vec::from_iter(variables));
-        Self { entry, shared, prints, unmodelled }
+        Self { entry, functions: reached, shared, prints, unmodelled }
+    }
+
+    /// Those of all the functions that can run.
+    pub fn bodies<'a>(&self, program: &'a Program) -> impl Iterator<Item = &'a Body> {
+        self.functions.iter().filter_map(|&index| program.functions[index].body.as_ref())
     }
 }

@@ -1,6 +1,6 @@
 //! One decoded instruction.
 
-use ptx_model::decode::{Access, Operation, Space};
+use ptx_model::decode::{Access, Operation, Scope, Space};
 use ptx_model::ops::matrix::{Fragment, Product, Shape};
 use ptx_model::ops::{Reduction, Special, Update};
 
@@ -45,6 +45,49 @@ pub(crate) enum Action {
     },
 }
 
+impl Action {
+    /// What it reads, but for a call's arguments.
+    pub fn inputs(&self) -> &[Source] {
+        match self {
+            Self::Compute(computation) => computation.inputs(),
+            Self::BranchTable(index, _) => std::slice::from_ref(index),
+            Self::Call(call) if let Callee::Indirect(pointer) = &call.callee => std::slice::from_ref(pointer),
+            _ => self.instruction().map_or(&[], |instruction| &instruction.inputs),
+        }
+    }
+
+    /// The registers that it writes.
+    pub fn outputs(&self) -> impl Iterator<Item = Register> {
+        let (listed, single, passed): (&[Option<Register>], _, &[Passed]) = match *self {
+            Self::Compute(ref computation) => (computation.outputs(), None, &[]),
+            Self::Special(_, to) | Self::SharedAddress(_, to) | Self::LocalAddress(_, to) => (&[], Some(to), &[]),
+            Self::AllShared { to, .. } => (&[], Some(to), &[]),
+            Self::Call(ref call) => (&[], None, &call.results),
+            _ => (self.instruction().map_or(&[], |instruction| &instruction.outputs), None, &[]),
+        };
+        listed.iter().copied().flatten().chain(single).chain(passed.iter().filter_map(Passed::register))
+    }
+
+    /// The steps that it may branch to.
+    pub fn targets(&self) -> &[usize] {
+        match self {
+            Self::Branch(target) => std::slice::from_ref(target),
+            Self::BranchTable(_, targets) => targets,
+            _ => &[],
+        }
+    }
+
+    fn instruction(&self) -> Option<&Instruction> {
+        match self {
+            Self::Common(_, instruction) | Self::Asynchronous(_, instruction) => Some(instruction),
+            Self::Allocate(instruction) | Self::SaveStack(instruction) | Self::RestoreStack(instruction) => {
+                Some(instruction)
+            }
+            _ => None,
+        }
+    }
+}
+
 /// The operands of an instruction that is more than arithmetic, in the order of its statement.
 pub(crate) struct Instruction {
     pub inputs: Box<[Source]>,
@@ -67,6 +110,17 @@ pub(crate) enum Passed {
         offset: usize,
         size: usize,
     },
+}
+
+impl Passed {
+    pub fn register(&self) -> Option<Register> {
+        if let Self::Register(register) = *self { Some(register) } else { None }
+    }
+
+    /// Its bytes.
+    pub fn size(self) -> usize {
+        if let Self::Frame { size, .. } = self { size } else { 8 }
+    }
 }
 
 pub(crate) enum Callee {
@@ -137,8 +191,17 @@ pub(crate) enum Mbarrier {
     Invalidate,
     ExpectBytes,
     CompleteBytes,
-    Arrive { drops: bool, count: Option<usize>, bytes: Option<usize> },
-    Test { by_parity: bool },
+    /// This and the next have a scope unless they are relaxed.
+    Arrive {
+        drops: bool,
+        count: Option<usize>,
+        bytes: Option<usize>,
+        scope: Option<Scope>,
+    },
+    Test {
+        by_parity: bool,
+        scope: Option<Scope>,
+    },
     PendingCount,
 }
 

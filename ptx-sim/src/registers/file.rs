@@ -18,6 +18,11 @@ impl Source {
     pub const fn constant(index: u32) -> Self {
         Self(Self::CONSTANT | index)
     }
+
+    #[inline]
+    pub fn register(self) -> Option<Register> {
+        (self.0 & Self::CONSTANT == 0).then_some(Register(self.0))
+    }
 }
 
 impl From<Register> for Source {

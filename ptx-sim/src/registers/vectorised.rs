@@ -8,8 +8,8 @@ use ptx_model::ops::float::{
     Approximate, Arithmetic, ArithmeticOp, Convert, Encoding, Format, Function, Modifiers, Rounding,
 };
 use ptx_model::ops::{
-    Carry, Combine, Compare, Compute, Half, Int, Integer, IntegerOp, Logic, LogicOp, Number, Pure, Relation, Repack,
-    Select, Verdict, lanes,
+    Carry, Combine, Compare, Compute, Half, Int, Integer, IntegerOp, Lanes, Logic, LogicOp, Number, Pure, Relation,
+    Repack, Select, Verdict, lanes,
 };
 
 use super::file::{Register, Registers, Source};
@@ -34,6 +34,32 @@ impl Computation {
             outputs: std::array::from_fn(|index| outputs.get(index).copied().flatten()),
             run: special.unwrap_or(any_operation),
         }
+    }
+
+    pub fn operation(&self) -> &Compute {
+        &self.operation
+    }
+
+    /// Those that the instruction lacks are zero.
+    pub fn inputs(&self) -> &[Source; 5] {
+        &self.inputs
+    }
+
+    pub fn outputs(&self) -> &[Option<Register>; 4] {
+        &self.outputs
+    }
+
+    /// Whether it is a `mov` of one whole value.
+    pub fn is_copy(&self) -> bool {
+        matches!(self.operation, Compute::Repack(Repack { from: 64, to: 64, count: 1 }))
+    }
+
+    /// Its results for five other inputs, in the lanes of `mask`.
+    pub fn apply(&self, inputs: &[Lanes], mask: u32) -> [Lanes; 4] {
+        let (mut frame, sources) = ([[0; 32]; 4], std::array::from_fn(|index| Source::constant(index as u32)));
+        let outputs = std::array::from_fn(|index| self.outputs[index].and(Some(Register(index as u32))));
+        Self { inputs: sources, outputs, ..*self }.run(&mut Registers { frame: &mut frame, constants: inputs }, mask);
+        frame
     }
 
     /// Runs it in the lanes of `mask`.

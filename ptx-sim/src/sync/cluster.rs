@@ -65,10 +65,15 @@ impl ClusterBarrier {
         has_opened
     }
 
+    /// Those of `lanes` that have not arrived since the barrier last opened.
+    pub fn absent(&self, warp: usize, lanes: u32) -> u32 {
+        lanes & !self.warps[warp].arrived
+    }
+
     /// Goes on without lanes that have ended.
     pub fn leave(&mut self, warp: usize, lanes: u32) {
         self.warps[warp].running &= !lanes;
-        self.stop_missing(lanes & !self.warps[warp].arrived);
+        self.stop_missing(self.absent(warp, lanes));
     }
 
     pub fn missing(&self) -> u32 {

@@ -7,6 +7,7 @@ mod case;
 pub mod compiled;
 pub mod gemm;
 pub mod matrices;
+pub mod mistakes;
 mod samples;
 pub mod tensors;
 

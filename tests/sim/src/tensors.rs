@@ -33,16 +33,22 @@ const TYPES: [(ElementType, &str, &[&str]); 13] = {
 /// All the cases.
 pub fn cases() -> Vec<Case> {
     let kinds = [("load", 160), ("store", 40), ("reduce", 80), ("im2col-load", 50), ("im2col-store", 10)];
-    kinds.into_iter().flat_map(|(kind, count)| (0..count).map(move |number| case(kind, number))).collect()
+    let plain = kinds.into_iter().flat_map(|(kind, count)| (0..count).map(move |number| case(kind, number, false)));
+    let interleaved =
+        kinds.into_iter().flat_map(|(kind, count)| (0..count / 4).map(move |number| case(kind, number, true)));
+    plain.chain(interleaved).collect()
 }
 
-fn case(kind: &str, number: usize) -> Case {
-    let name = format!("{kind}-{number}");
+fn case(kind: &str, number: usize, is_interleaved: bool) -> Case {
+    let name = format!("{}{kind}-{number}", if is_interleaved { "interleaved-" } else { "" });
     let (random, is_load, is_im2col) = (&mut Random::named(&name), kind.ends_with("load"), kind.starts_with("im2col"));
     let types: Vec<_> = TYPES.iter().filter(|ty| kind != "reduce" || !ty.2.is_empty()).collect();
     let &&(element, ty, reductions) = random.pick(&types);
-    let map = random_map(random, element, ty, is_load, is_im2col);
-    let (rank, per_piece) = (map.sizes.len(), 16 / element.size() as u32);
+    let map = random_map(random, element, ty, is_load, is_im2col, if is_im2col || is_interleaved { 3 } else { 1 });
+    let map = if is_interleaved { interleave(random, map) } else { map };
+    let (rank, per_piece) = (map.sizes.len(), if is_interleaved { 1 } else { 16 / element.size() as u32 });
+    // With an interleave, a copy takes one slice of channels, from the last dimension but one.
+    let slice = is_interleaved.then(|| (8 << map.interleave as u32) / element.size() as u32);
     let mut at: Vec<i64> = map
         .sizes
         .iter()
@@ -51,12 +57,17 @@ fn case(kind: &str, number: usize) -> Case {
     at[0] = at[0].div_euclid(per_piece.into()) * i64::from(per_piece);
     let (bytes, offsets) = match &map.traversal {
         Traversal::Tiled(sizes) => {
-            (sizes.iter().zip(&map.element_strides).map(|(size, &step)| size.div_ceil(step)).product(), String::new())
+            let count = |axis: usize| sizes[axis].div_ceil(map.element_strides[axis]);
+            ((0..rank).map(|axis| slice.filter(|_| axis + 2 == rank).unwrap_or(count(axis))).product(), String::new())
         }
         Traversal::Im2col { lower, channels, pixels, .. } => {
             at[rank - 1] = at[rank - 1].max(0);
-            lower.iter().zip(&mut at[1..]).for_each(|(&lower, at)| *at = i64::from(lower) + i64::from(random.below(2)));
-            (channels * pixels, format!(", {{{}}}", list(lower.iter().map(|_| random.below(3).into()))))
+            let spatial = &mut at[usize::from(!is_interleaved)..];
+            lower.iter().zip(spatial).for_each(|(&lower, at)| *at = i64::from(lower) + i64::from(random.below(2)));
+            (
+                slice.unwrap_or(*channels) * pixels,
+                format!(", {{{}}}", list(lower.iter().map(|_| random.below(3).into()))),
+            )
         }
     };
     let (bytes, tensor) = (bytes as usize * element.size(), format!("[map, {{{}}}]", list(at.into_iter())));
@@ -119,9 +130,15 @@ fn list(values: impl Iterator<Item = i64>) -> String {
     values.map(|value| value.to_string()).collect::<Vec<_>>().join(", ")
 }
 
-fn random_map(random: &mut Random, element: ElementType, ty: &str, is_load: bool, is_im2col: bool) -> TensorMap {
-    let (rank, size) =
-        (if is_im2col { 3 + random.below(3) } else { 1 + random.below(5) } as usize, element.size() as u32);
+fn random_map(
+    random: &mut Random,
+    element: ElementType,
+    ty: &str,
+    is_load: bool,
+    is_im2col: bool,
+    least_rank: u32,
+) -> TensorMap {
+    let (rank, size) = ((least_rank + random.below(6 - least_rank)) as usize, element.size() as u32);
     let swizzle = *random.pick(&[Swizzle::None, Swizzle::Bytes32, Swizzle::Bytes64, Swizzle::Bytes128]);
     let pieces = if swizzle == Swizzle::None { 5 } else { 1 << swizzle as u32 };
     let inner = 16 * if random.below(3) == 0 { 1 + random.below(pieces) } else { pieces } / size;
@@ -156,4 +173,21 @@ fn random_map(random: &mut Random, element: ElementType, ty: &str, is_load: bool
         swizzle,
         fills_with_nan: ty.contains('f') && random.below(2) == 0,
     }
+}
+
+/// A map like `map`, whose innermost dimension counts slices of channels.
+fn interleave(random: &mut Random, mut map: TensorMap) -> TensorMap {
+    map.interleave = *random.pick(&[Interleave::Bytes16, Interleave::Bytes32]);
+    map.swizzle = if map.interleave == Interleave::Bytes32 { Swizzle::Bytes32 } else { map.swizzle };
+    (map.sizes[0], map.element_strides[0]) = ((3 + random.below(12)).into(), 1 + random.below(2));
+    let mut stride = 8 << map.interleave as u32;
+    for (padded, size) in map.strides.iter_mut().zip(&map.sizes) {
+        stride = (stride * size).next_multiple_of(32) + 32 * u64::from(random.below(2));
+        *padded = stride;
+    }
+    if let Traversal::Tiled(sizes) = &mut map.traversal {
+        let rank = sizes.len();
+        (sizes[0], sizes[rank - 2]) = (16 / map.element.size() as u32, 1 + random.below(40));
+    }
+    map
 }

@@ -2,6 +2,7 @@
 
 mod faults;
 mod machine;
+mod mistakes;
 mod programs;
 mod races;
 mod reader;

@@ -142,7 +142,8 @@ fn with_a_copy_that_is_not_waited_for() {
         W: mbarrier.try_wait.parity.shared.b64 q, [bar], §; @!q bra W; ld.shared.u32 x, [tile];";
     check(sizes(1, 64), body, "0", &["1"], &["help: wait for the phase of the mbarrier"]);
 
-    let body = "cp.async.bulk.global.shared::cta.bulk_group [out], [tile], 16; cp.async.bulk.commit_group; § st.shared.u32 [tile], 1; § ld.u32 x, [out];";
+    let body = "st.shared.v2.u64 [tile], {1, 2}; fence.proxy.async;
+        cp.async.bulk.global.shared::cta.bulk_group [out], [tile], 16; cp.async.bulk.commit_group; § st.shared.u32 [tile], 1; § ld.u32 x, [out];";
     check(
         sizes(1, 1),
         body,
@@ -200,18 +201,4 @@ fn our_gemm_does_not_pass_without_one_of_its_kinds_of_wait() {
         let outcome = gemm::case(&without.join("\n"), [8, 256, 320]).run(&mut Simulator::default());
         assert!(outcome.is_err(), "it passes without `{instruction}`");
     }
-}
-
-#[test]
-fn with_an_mbarrier_that_is_not_yet_visible() {
-    let body = "setp.eq.u32 p, block, 0; @p mbarrier.init.shared.b64 [bar], 1; § barrier.cluster.arrive.relaxed; barrier.cluster.wait;
-        mapa.shared::cluster.u32 x, bar, 0; @!p mbarrier.arrive.shared::cluster.b64 _, [x]; barrier.cluster.arrive; barrier.cluster.wait;";
-    let paired = Geometry { cluster: Some([2, 1, 1]), ..sizes(2, 1) };
-    check(paired, body, "fence.mbarrier_init.release.cluster;", &[""], &["mbarrier.init", "mbarrier.arrive"]);
-}
-
-#[test]
-fn with_the_end_of_a_block() {
-    let body = "cp.async.bulk.global.shared::cta.bulk_group [out], [tile], 16; § cp.async.bulk.wait_group.read 0;";
-    check(sizes(1, 1), body, "cp.async.bulk.commit_group;", &[""], &["the block ends while a copy may still read"]);
 }

@@ -96,7 +96,7 @@ impl Machine for Gpu<'_> {
                     strides.as_ptr(),
                     tile.as_ptr(),
                     steps,
-                    0_u32,
+                    map.interleave as u32,
                     swizzle,
                     0_u32,
                     fill
@@ -116,7 +116,7 @@ impl Machine for Gpu<'_> {
                     *channels,
                     *pixels,
                     steps,
-                    0_u32,
+                    map.interleave as u32,
                     swizzle,
                     0_u32,
                     fill

@@ -1,6 +1,7 @@
 //! Runs the cases on a GPU, and writes their digests. docs/simulator.md says how to use it.
 
 mod gpu;
+mod sanitizer;
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -17,9 +18,11 @@ const MOST_KEPT: [usize; 2] = [7 << 20, 64 << 10];
 fn main() -> Result<()> {
     match Vec::from_iter(std::env::args().skip(1)).iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["prepare", kernels] => Ok(fs::write(Path::new(kernels).join("gemm.built"), gemm::build())?),
+        ["sanitizer"] => sanitizer::survey(),
+        ["mistake", name] => sanitizer::run(name),
         [family, kernels, out] => record(family, kernels, out, 0),
         [family, kernels, out, first] => record(family, kernels, out, first.parse()?),
-        _ => bail!("usage: record prepare KERNELS, or record FAMILY KERNELS OUT"),
+        _ => bail!("usage: record prepare KERNELS, record FAMILY KERNELS OUT, or record sanitizer"),
     }
 }
 

@@ -7,6 +7,8 @@ use ptx_model::ops::lanes;
 
 use super::clock::Stamp;
 use super::knowledge::Knowledge;
+use super::shadow::Record;
+use crate::error::Witness;
 
 /// What an agent is, which decides how one waits for it.
 #[derive(Clone, Copy, PartialEq)]
@@ -21,6 +23,22 @@ pub(super) enum Role {
     Counted,
     /// A warpgroup's `wgmma`s.
     Products,
+}
+
+impl Role {
+    /// How to wait for an engine.
+    pub fn wait(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Warp => return None,
+            Self::Copies => "commit the copy and wait with `cp.async.wait_group`; other threads then need a barrier",
+            Self::BulkReads => {
+                "commit the copy and wait with `cp.async.bulk.wait_group.read`; other threads then need a barrier"
+            }
+            Self::BulkWrites => "commit the copy and wait with `cp.async.bulk.wait_group`, with no `.read`",
+            Self::Counted => "wait for the phase of the mbarrier that the copy counts on",
+            Self::Products => "commit the product and wait with `wgmma.wait_group`; other threads then need a barrier",
+        })
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -45,6 +63,12 @@ impl Agents {
     pub fn add(&mut self, role: Role, cluster: u64, warp: usize) -> u32 {
         self.all.push(Agent { role, cluster, warp });
         self.all.len() as u32 - 1
+    }
+
+    /// The first of `lanes` at a recorded access.
+    pub fn witness(&self, record: &Record, lanes: u32, note: String) -> Witness {
+        let Agent { cluster, warp, .. } = self.all[record.stamp.agent as usize];
+        Witness { cluster, warp, lane: lanes.trailing_zeros() as usize % 32, step: record.step as usize, note }
     }
 
     /// The narrowest scope that has both.
@@ -72,8 +96,6 @@ pub(super) struct Groups {
     pub boundaries: u32,
     /// The time of each group that has been committed, and may not have been waited for.
     pub committed: VecDeque<u32>,
-    /// The time and the step of the latest bulk copy, until it is known to have read its source.
-    pub unread: Option<(u32, usize)>,
 }
 
 /// The threads of one warp.
@@ -84,6 +106,8 @@ pub(super) struct Threads {
     pub knowledge: [Knowledge; 32],
     /// Whether all lanes have met since the last access, and since any of them last learnt anything.
     pub is_in_step: bool,
+    /// The lanes that have ended. They keep what they knew then.
+    pub ended: u32,
     /// These are made when they are first needed.
     pub fences: Option<Box<[Fences; 32]>>,
     pub groups: Option<Box<[[Groups; 2]; 32]>>,
