@@ -23,8 +23,8 @@ test: setup
 	cargo test --workspace --no-fail-fast
 	$(MAKE) --no-print-directory test-simulated
 
-# The wrappers' cases that need textures, or a GPU's own clock, cache policies, placement of blocks or layout of memory.
-NOT_SIMULATED = images:: control::time_sleeps memory::make_policies special::placement special::shared_sizes memory::classify_pointers
+# The wrappers' cases that need textures, or a GPU's own clock, cache policies or placement of blocks.
+NOT_SIMULATED = images:: control::time_sleeps memory::make_policies special::placement
 
 # The GPU tests, on the simulator. It has no machine code, and its grids never overlap.
 test-simulated: setup

@@ -22,8 +22,9 @@
 //! assert!(words.into_iter().eq((0..64).rev()));
 //! ```
 //!
-//! The grid's threads take turns on the calling thread, in the same order every time. A turn ends at a barrier, a warp
-//! collective, an `atom`, a volatile or ordered load, a fence or a `nanosleep`, and after 1,024 plain loads in `ptx!`.
+//! The grid's threads take turns on the calling thread, in the same order every time; each [`Launch::seed`] gives
+//! another. A turn ends at a barrier, a warp collective, an `atom`, a volatile or ordered load, a fence or a `nanosleep`,
+//! and after 1,024 plain loads in `ptx!`.
 //! A loop around Rust's own `read_volatile` or atomics never lets the others run, so the process stops with a message
 //! when a turn has taken 20 seconds, or as many as the variable `PTX_TURN_SECONDS` says. The simulator, which
 //! `cargo ptx run` starts, runs such loops and every instruction that has no model here.
@@ -72,7 +73,7 @@ impl From<(u32, u32, u32)> for Dim {
 /// - at `trap`, and at an instruction that has no model.
 #[track_caller]
 pub fn launch(grid: impl Into<Dim>, block: impl Into<Dim>, kernel: impl Fn()) {
-    launch_with_shared(grid, block, 0, kernel);
+    Launch::new(grid, block).run(kernel);
 }
 
 /// As [`launch`], with `bytes` of [`dynamic_shared`](crate::dynamic_shared) memory for each block.
@@ -92,5 +93,54 @@ pub fn launch(grid: impl Into<Dim>, block: impl Into<Dim>, kernel: impl Fn()) {
 /// As [`launch`] does.
 #[track_caller]
 pub fn launch_with_shared(grid: impl Into<Dim>, block: impl Into<Dim>, bytes: usize, kernel: impl Fn()) {
-    ptx_model::launch(Geometry { dynamic_shared: bytes, ..Geometry::new(grid.into().0, block.into().0) }, &kernel);
+    Launch::new(grid, block).shared(bytes).run(kernel);
+}
+
+/// A [`launch`] with options. Lock-free code should be tried with many seeds:
+///
+/// ```
+/// use ptx_runtime::{cpu, ptx};
+///
+/// for seed in 0..20 {
+///     let mut total = 0_u32;
+///     let pointer = &raw mut total;
+///     cpu::Launch::new(2, 32).seed(seed).run(|| unsafe {
+///         ptx! { red.add.u32 [pointer], 1; }
+///     });
+///     assert_eq!(total, 64);
+/// }
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[must_use = "nothing runs until `run` is called"]
+pub struct Launch {
+    geometry: Geometry,
+    seed: Option<u64>,
+}
+
+impl Launch {
+    /// A `grid` of blocks, with no dynamic shared memory and no seed.
+    pub fn new(grid: impl Into<Dim>, block: impl Into<Dim>) -> Self {
+        Self { geometry: Geometry::new(grid.into().0, block.into().0), seed: None }
+    }
+
+    /// Gives each block `bytes` of [`dynamic_shared`](crate::dynamic_shared) memory.
+    pub fn shared(self, bytes: usize) -> Self {
+        Self { geometry: Geometry { dynamic_shared: bytes, ..self.geometry }, ..self }
+    }
+
+    /// Interleaves the threads of several blocks at random, in the same way for the same seed. A turn then also ends at a
+    /// `red`, and at a volatile or ordered store.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed: Some(seed), ..self }
+    }
+
+    /// Calls `kernel` once as each thread, and returns when all have ended.
+    ///
+    /// # Panics
+    ///
+    /// As [`launch`] does.
+    #[track_caller]
+    pub fn run(self, kernel: impl Fn()) {
+        ptx_model::launch(self.geometry, self.seed, &kernel);
+    }
 }

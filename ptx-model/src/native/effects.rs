@@ -44,6 +44,9 @@ pub(super) unsafe fn perform(
             let word = |index: usize| (context.sinks >> (1 + index) & 1 == 0).then_some(inputs[1 + index]);
             // SAFETY: the caller vouches for the address.
             unsafe { host::store(pointer, &access, word) };
+            if !matches!(access.ordering, Ordering::Weak) && is_shuffled() {
+                poll(pointer.addr(), inputs[1], 1, context)?;
+            }
         }
         // SAFETY: the caller vouches for the address.
         Operation::Atomic(access, update) => unsafe { atomic(&access, &update, inputs, outputs, context)? },
@@ -120,8 +123,13 @@ unsafe fn atomic(
     // SAFETY: the caller vouches for the address.
     unsafe { host::update(pointer, access, update, space.is_shared(), &inputs[1..], outputs) };
     // A thread that brings a new operand isn't just waiting.
-    let has_result = context.site.mnemonic.starts_with("atom");
-    if has_result { poll(pointer.addr(), outputs[0] ^ inputs[1].rotate_left(32), 1, context) } else { Ok(()) }
+    let gives_way = context.site.mnemonic.starts_with("atom") || is_shuffled();
+    if gives_way { poll(pointer.addr(), outputs[0] ^ inputs[1].rotate_left(32), 1, context) } else { Ok(()) }
+}
+
+/// With a seed, a turn also ends at each strong write, so that others can run between two.
+fn is_shuffled() -> bool {
+    with_thread(|thread| thread.launch.is_shuffled)
 }
 
 /// Lets other threads run, since this one may be waiting for what it `saw` at `address` to change.

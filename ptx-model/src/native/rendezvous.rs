@@ -5,6 +5,8 @@ use std::collections::VecDeque;
 use std::panic::Location;
 use std::rc::Rc;
 
+use fastrand::Rng;
+
 use crate::decode::{Barrier, BarrierKind};
 use crate::geometry::{position, volume};
 use crate::ops::{Arrival, Arrivals, Lanes, lanes};
@@ -106,9 +108,12 @@ impl Rendezvous {
     }
 
     /// The thread to run next and the reply to its request, until all have ended. A deadlock is a thread's fault.
-    pub fn next(&mut self) -> Option<(usize, Reply)> {
+    pub fn next(&mut self, random: Option<&mut Rng>) -> Option<(usize, Reply)> {
         if self.ready.is_empty() {
             self.stop_waiting_for_active_lanes();
+        }
+        if let (Some(random), Some((_, Ok(_)))) = (random, self.ready.front()) {
+            self.ready.swap(0, random.usize(..self.ready.len()));
         }
         self.ready.pop_front().or_else(|| self.deadlock().map(|(rank, fault)| (rank, Err(fault))))
     }

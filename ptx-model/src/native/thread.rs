@@ -18,9 +18,15 @@ use crate::ops::Special;
 pub(super) struct Common {
     pub stacks: RefCell<Stacks>,
     clock: Cell<u64>,
+    /// Whether the launch has a seed.
+    pub is_shuffled: bool,
 }
 
 impl Common {
+    pub fn new(is_shuffled: bool) -> Self {
+        Self { is_shuffled, ..Self::default() }
+    }
+
     pub fn is_in_a_stack(&self, address: usize) -> bool {
         self.stacks.borrow().contain(address)
     }
@@ -125,9 +131,9 @@ pub(super) fn request(request: Request, site: Site) -> Reply {
         }
         None => {
             let mut rendezvous = Rendezvous::new([1; 3]);
-            rendezvous.next();
+            rendezvous.next(None);
             rendezvous.submit(0, &request, site);
-            rendezvous.next().ok_or("there is no launch for the thread to leave")?.1
+            rendezvous.next(None).ok_or("there is no launch for the thread to leave")?.1
         }
     }
 }

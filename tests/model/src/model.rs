@@ -52,7 +52,7 @@ impl<'a> Model<'a> {
         if self.case.needs_launch {
             static ROW: Block = Block::new(FIND_ROW, 3);
             let blocks = rows.len() / THREADS;
-            ptx_model::launch(Geometry::new([blocks as u32, 1, 1], BLOCK), &|| {
+            ptx_model::launch(Geometry::new([blocks as u32, 1, 1], BLOCK), None, &|| {
                 let mut index = [0];
                 // SAFETY: it touches no memory.
                 unsafe { ROW.run(&mut index) };

@@ -2,6 +2,7 @@
 
 mod faults;
 mod memory;
+mod seeds;
 mod threads;
 
 use std::cell::RefCell;

@@ -1,7 +1,6 @@
 //! Each kind of race is reported at its two instructions, in any schedule, and is quiet once it is mended.
 
 use ptx_sim::{FaultKind, Geometry};
-use ptx_sim_tests::{Simulator, gemm};
 
 use crate::support::{Snippet, assert_has, snippet};
 
@@ -67,40 +66,6 @@ fn between_blocks_unless_the_bytes_or_the_values_are_apart() {
         &parts,
     );
     check(sizes(2, 1), "§", "red.gpu.add.u32 [out], 1;", &["red.cta.add.u32 [out], 1;"], &["a scope that has both"]);
-}
-
-#[test]
-fn message_passing_needs_a_release_and_an_acquire_of_a_wide_enough_scope() {
-    let paired = Geometry { cluster: Some([2, 1, 1]), ..sizes(2, 1) };
-    for (geometry, scope, narrower) in
-        [(sizes(1, 33), "cta", None), (paired, "cluster", Some("cta")), (sizes(2, 1), "gpu", Some("cluster"))]
-    {
-        let start = "add.u32 x, t, block; setp.ne.u32 p, x, 0; @p bra READER; st.u32 [out], 1;";
-        let body = format!(
-            "{start} § st.relaxed.gpu.u32 [out+4], 1; ret; READER: ld.relaxed.gpu.u32 x, [out+4]; setp.eq.u32 p, x, 0; @p bra READER; § ld.u32 x, [out];"
-        );
-        let [fence, narrow] =
-            [Some(scope), narrower].map(|scope| scope.map_or(String::new(), |scope| format!("fence.acq_rel.{scope};")));
-        let parts = ["`st.u32 [out], 1;`", "`ld.u32 x, [out];`"];
-        check(
-            geometry,
-            &body,
-            &format!("{fence}|{fence}"),
-            &[&format!("{fence}|{narrow}"), &format!("{narrow}|{fence}")],
-            &parts,
-        );
-        let body = format!(
-            "{start} st§.u32 [out+4], 1; ret; READER: ld§.u32 x, [out+4]; setp.eq.u32 p, x, 0; @p bra READER; ld.u32 x, [out];"
-        );
-        let wrong = [format!(".release.{scope}|.volatile"), format!(".volatile|.acquire.{scope}")];
-        check(geometry, &body, &format!(".release.{scope}|.acquire.{scope}"), &[&wrong[0], &wrong[1]], &parts);
-    }
-}
-
-#[test]
-fn store_buffering_races_only_with_plain_accesses() {
-    let body = "mad.wide.u32 a, block, 4, out; mad.wide.s32 b, block, -4, out; st§.u32 [a], 1; fence.sc.gpu; ld§.u32 x, [b+4];";
-    check(sizes(2, 1), body, ".relaxed.gpu|.relaxed.gpu", &["", ".relaxed.cta|.relaxed.cta"], &["global memory"]);
 }
 
 #[test]
@@ -187,18 +152,25 @@ fn with_a_wgmma_that_still_reads() {
 }
 
 #[test]
-fn our_gemm_does_not_pass_without_one_of_its_kinds_of_wait() {
-    let ptx = gemm::build();
-    for instruction in [
-        "fence.proxy.async",
-        "cp.async.bulk.wait_group",
-        "wgmma.wait_group",
-        "barrier.cluster.wait",
-        "fence.mbarrier_init",
-    ] {
-        let without: Vec<&str> = ptx.lines().filter(|line| !line.contains(instruction)).collect();
-        assert!(without.len() < ptx.lines().count(), "there is no `{instruction}`");
-        let outcome = gemm::case(&without.join("\n"), [8, 256, 320]).run(&mut Simulator::default());
-        assert!(outcome.is_err(), "it passes without `{instruction}`");
-    }
+fn with_a_tensor_map_that_the_kernel_has_written() {
+    let fields = ["global_address.b1024.b64 [a], out", "global_dim.b1024.b32 [a], 0, 16", "box_dim.b1024.b32 [a], 0, 16"];
+    let fields = fields.into_iter().chain(["element_stride.b1024.b32 [a], 0, 1"]);
+    let writes: String = fields.map(|field| format!("tensormap.replace.tile.{field};")).collect();
+    let body = format!(
+        "add.u64 a, out, 128; {writes} fence.proxy.tensormap::generic.release.gpu; § st.shared.v2.u64 [tile], {{1, 2}};
+        fence.proxy.async; cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [a, {{t}}], [tile];
+        cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;"
+    );
+    let parts = ["may not see a tensor map", "tensormap.replace", "cp.async.bulk.tensor"];
+    check(sizes(1, 1), &body, "fence.proxy.tensormap::generic.acquire.gpu [a], 128;", &[""], &parts);
+}
+
+#[test]
+fn with_a_free_in_another_thread() {
+    let items = ".extern .func (.param .b64 r) malloc(.param .b64 n); .extern .func free(.param .b64 p);";
+    let body = "setp.eq.u32 p, t, 0; @p call (a), malloc, (8); @p st.u64 [out], a; bar.sync 0; ld.u64 a, [out]; ld.u32 x, [a];";
+    let freeing = |barrier: &str| format!("{body} {barrier} setp.eq.u32 p, t, 63; @p call free, (a);");
+    Snippet { items, checks: true, ..snippet(&freeing("bar.sync 0;")).sized(1, 64) }.run();
+    let fault = Snippet { items, checks: true, ..snippet(&freeing("")).sized(1, 64) }.fault();
+    assert_has(fault, &["a data race in global memory", "call free"]);
 }

@@ -101,6 +101,8 @@ kernel_case! {
         let out = device.buffer(&[[0_u32; 4]]);
         launch!(device, shared_sizes[1, 1, 8192](out.ptr()));
         let [dynamic, total, fixed_start, dynamic_start] = out.read()[0];
-        assert_eq!([dynamic, total, dynamic_start - fixed_start], [8192, 8192 + 4096, 4096]);
+        assert_eq!([dynamic, total], [8192, 8192 + 4096]);
+        // PTX doesn't say where variables lie, and the simulator leaves gaps between them to catch overruns.
+        assert!(dynamic_start >= fixed_start + 4096);
     }
 }
