@@ -20,15 +20,8 @@ const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/cases.ptx"));
 const FIRST: &str = "FIRST_CASE";
 const PASSED: &str = "case passed";
 const LAUNCH_TIMEOUT: Duration = Duration::from_secs(5);
-/// The cases that need textures, or a GPU's own clock, cache policies, placement of blocks or layout of memory.
-const NOT_SIMULATED: [&str; 6] = [
-    "images::",
-    "control::time_sleeps",
-    "memory::make_policies",
-    "memory::classify_pointers",
-    "special::placement",
-    "special::shared_sizes",
-];
+/// The cases that need textures, or a GPU's own clock, cache policies or placement of blocks.
+const NOT_SIMULATED: [&str; 4] = ["images::", "control::time_sleeps", "memory::make_policies", "special::placement"];
 
 fn needs_hardware(case: &Case) -> bool {
     NOT_SIMULATED.iter().any(|part| case.path().contains(part))
