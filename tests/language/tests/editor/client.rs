@@ -32,7 +32,8 @@ impl Editor {
             env::var_os("RUST_ANALYZER").expect("RUST_ANALYZER names the program; `make test-editor` sets it");
         let mut server = Command::new(program)
             .current_dir(folder)
-            .env("CARGO_TARGET_DIR", target_dir().with_file_name("editor"))
+            // In the checkout's own folder, the build scripts find their kernels built.
+            .env("CARGO_TARGET_DIR", target_dir().parent().unwrap())
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
