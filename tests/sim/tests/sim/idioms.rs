@@ -92,7 +92,9 @@ fn a_pointer_that_is_one_of_two_or_is_moved_by_the_distance_between_two() {
 #[test]
 fn work_on_other_registers_while_a_wgmma_is_in_flight() {
     let product = |sums: &str, a: &str| {
-        format!("wgmma.fence.sync.aligned; wgmma.mma_async.sync.aligned.m64n8k32.s32.s8.s8 {{{sums}}}, {a}, a, 0; wgmma.commit_group.sync.aligned;")
+        format!(
+            "wgmma.fence.sync.aligned; wgmma.mma_async.sync.aligned.m64n8k32.s32.s8.s8 {{{sums}}}, {a}, a, 0; wgmma.commit_group.sync.aligned;"
+        )
     };
     let body = format!(
         "shl.b32 x, t, 1; mov.u32 y, tile; add.u32 x, x, y; st.shared.u16 [x], 0x0101; fence.proxy.async; bar.sync 0;
