@@ -25,6 +25,8 @@ pub fn run() -> Result<Vec<Row>> {
         kernels.against_native("mandelbrot", 1 << 14, loops::mandelbrot)?,
         kernels.against_native("dot", 1 << 16, loops::dot)?,
         kernels.against_native("scale", MILLION, loops::scale)?,
+        kernels.against_native("tiled", 1 << 16, loops::dot)?,
+        kernels.against("scan", 1 << 18, scan)?,
         product()?,
     ];
     Ok(pairs.into_iter().flatten().chain(kernels.growth(false)?).chain(kernels.growth(true)?).collect())
@@ -65,8 +67,8 @@ impl Kernels {
                 }}"
             )
         };
-        let source =
-            format!("{}{}", include_str!("loops.rs"), ["hash", "mandelbrot", "dot", "scale"].map(kernel).concat());
+        let entries = ["hash", "mandelbrot", "dot", "scale"].map(kernel).concat();
+        let source = [include_str!("loops.rs"), include_str!("together.rs"), &entries].concat();
         let device = Device::new();
         let module = device.load(Scratch::new("simulated", &source).build("sm_90a").run()?.ptx())?;
         let words = Box::new(std::array::from_fn(|index| (index as f32).sin().to_bits()));
@@ -79,6 +81,8 @@ impl Kernels {
     fn simulate(&self, name: &str, threads: usize, checks: bool) -> Result<(f64, Vec<u8>)> {
         let kernel = self.module.kernel(&format!("run_{name}")).context("the kernel is missing")?;
         let (out, mut bytes) = (self.device.allocate(4 * threads)?, vec![0; 4 * threads]);
+        // The system maps fresh memory when it is first written, which the native loop doesn't wait for either.
+        self.device.write(out, &bytes)?;
         let (geometry, parameters) =
             (Geometry::new([threads as u32 / 256, 1, 1], [256, 1, 1]), [self.on_device, out].map(u64::to_le_bytes));
         let launch =
@@ -94,10 +98,19 @@ impl Kernels {
         threads: usize,
         thread: impl Fn(u32, &[u32; WORDS]) -> u32,
     ) -> Result<[Row; 2]> {
-        let native = || {
-            let words = black_box(&*self.words);
+        self.against(name, threads, |threads, words| {
             Vec::from_iter((0..threads as u32).map(|index| thread(index, words).to_le_bytes()))
-        };
+        })
+    }
+
+    /// `all` gives the results of so many threads.
+    fn against(
+        &self,
+        name: &str,
+        threads: usize,
+        all: impl Fn(usize, &[u32; WORDS]) -> Vec<[u8; 4]>,
+    ) -> Result<[Row; 2]> {
+        let native = || all(threads, black_box(&self.words));
         ensure!(
             self.simulate(name, threads, false)?.1 == native().as_flattened(),
             "`{name}` gives other results than natively"
@@ -123,6 +136,17 @@ impl Kernels {
             row(&format!("memory of 1 million threads{suffix}"), "1 GB", "MB", [memory[1], 1000.0], Goal::AtMost(1.0)),
         ])
     }
+}
+
+/// The additions of `run_scan`, a block at a time.
+fn scan(threads: usize, words: &[u32; WORDS]) -> Vec<[u8; 4]> {
+    let block = |words: &[u32; 256]| {
+        let round = |sums: [u32; 256], distance: usize| {
+            std::array::from_fn(|at| sums[at].wrapping_add(at.checked_sub(distance).map_or(0, |other| sums[other])))
+        };
+        (0..8).map(|round| 1 << round).fold(*words, round).map(u32::to_le_bytes)
+    };
+    words.as_chunks().0.iter().cycle().take(threads / 256).flat_map(block).collect()
 }
 
 /// The most memory that the whole process has during `work`, as Linux tells it.

@@ -204,6 +204,7 @@ functions! {
     LLVMSetSubprogram(Value, Option<Handle>);
     LLVMDISubprogramGetLine(Handle) -> c_uint;
     LLVMInstructionGetDebugLoc(Value) -> Option<Handle>;
+    LLVMInstructionSetDebugLoc(Value, Handle);
     LLVMDILocationGetLine(Handle) -> c_uint;
     LLVMDILocationGetScope(Handle) -> Handle;
     LLVMDILocationGetInlinedAt(Handle) -> Option<Handle>;

@@ -13,6 +13,7 @@ mod copies;
 mod frames;
 mod kernels;
 mod library_calls;
+mod lines;
 mod link;
 mod math;
 mod parameters;
@@ -96,7 +97,9 @@ fn finish(job: &Job) -> Result<Outcome> {
 
     let needs = [parameters::needs(&module)?, statics::needs(&module)].concat();
     let frames = frames::blame(&module);
-    if !job.line_info {
+    if job.line_info {
+        lines::name_the_callers(&module);
+    } else {
         module.strip_source_lines();
     }
     module.verify()?;

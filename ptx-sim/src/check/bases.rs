@@ -10,9 +10,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{FaultKind, Outcome, finding};
 use crate::memory::window;
-use crate::program::{Action, Body, Instruction, Linked, Passed, Program};
+use crate::program::{Action, Asynchronous, Body, Builtin, Destination, Instruction, Linked, Passed, Program};
 use crate::registers::{Computation, Register, Source};
-use crate::watch::{Actor, Event};
+use crate::watch::{Actor, Event, Manner};
 
 /// A function whose bases have not settled after this many passes goes unchecked.
 const MOST_PASSES: usize = 16;
@@ -53,8 +53,12 @@ impl Base {
     }
 }
 
-/// The allocation that each load, store and atomic must stay in, by its step, where that is known.
-pub(super) struct Bases(FxHashMap<usize, u64>);
+pub(super) struct Bases {
+    /// The allocation that each load, store and atomic must stay in, by its step, where that is known.
+    of_steps: FxHashMap<usize, u64>,
+    /// All of global memory that the kernel can write, if that is known.
+    written: Option<FxHashSet<u64>>,
+}
 
 impl Bases {
     pub fn new(program: &Program, linked: &Linked, parameters: &[u8]) -> Self {
@@ -62,7 +66,19 @@ impl Bases {
             let registers = vec![Base::Unset; body.registers];
             Analysis { program, linked, parameters, registers, recent: FxHashMap::default() }.run(body)
         };
-        Self(linked.bodies(program).flat_map(analyse).collect())
+        let of_steps: FxHashMap<usize, u64> = linked.bodies(program).flat_map(analyse).collect();
+        let steps = linked.bodies(program).flat_map(|body| body.start..body.end);
+        let frees = program.functions.iter().any(|function| function.builtin == Some(Builtin::Free));
+        let writers = steps.filter(|&step| may_write_global(&program.steps[step].action, frees));
+        Self { written: writers.map(|step| of_steps.get(&step).copied()).collect(), of_steps }
+    }
+
+    /// Whether an event is a read of a buffer that no thread can write, and so can't be part of a race.
+    #[inline]
+    pub fn is_harmless(&self, event: &Event) -> bool {
+        let (Event::Access(accesses), Some(written)) = (event, &self.written) else { return false };
+        (accesses.manner, accesses.space) == (Manner::Load, Space::Global)
+            && accesses.allocation.is_some_and(|allocation| !written.contains(&allocation))
     }
 
     #[inline]
@@ -71,7 +87,7 @@ impl Bases {
             Event::Access(accesses)
                 if accesses
                     .allocation
-                    .is_some_and(|found| self.0.get(&actor.step).is_some_and(|&own| own != found)) =>
+                    .is_some_and(|found| self.of_steps.get(&actor.step).is_some_and(|&own| own != found)) =>
             {
                 let what = if accesses.space == Space::Shared { "shared variable" } else { "buffer" };
                 finding(
@@ -83,6 +99,22 @@ impl Bases {
             }
             _ => Ok(()),
         }
+    }
+}
+
+/// A call may if the module `frees`, which counts as a write.
+fn may_write_global(action: &Action, frees: bool) -> bool {
+    use Asynchronous::{Bulk, CopyMap, ReplaceField, Tensor, Wmma};
+    match action {
+        Action::Common(Operation::Store(access) | Operation::Atomic(access, _), _) => {
+            matches!(access.space, Space::Generic | Space::Global)
+        }
+        Action::Asynchronous(Bulk(copy), _) => copy.destination == Destination::Global,
+        Action::Asynchronous(Tensor(copy), _) => copy.destination == Destination::Global,
+        Action::Asynchronous(Wmma(_), instruction) => instruction.outputs.is_empty(),
+        Action::Asynchronous(CopyMap | ReplaceField(..), _) => true,
+        Action::Call(_) => frees,
+        _ => false,
     }
 }
 

@@ -12,7 +12,7 @@ use super::skipping::Skipping;
 use super::undefined::Values;
 use crate::error::Outcome;
 use crate::launch::Launch;
-use crate::program::{Linked, Program};
+use crate::program::{Action, Asynchronous, Destination, Linked, Program};
 use crate::watch::{Actor, Event, Watcher};
 
 /// What is known of a cluster that is under way.
@@ -30,12 +30,15 @@ pub(crate) struct Checker {
     bases: Bases,
     clusters: FxHashMap<u64, Box<Cluster>>,
     has_wgmma: bool,
+    /// Whether an engine may write shared memory through the asynchronous proxy.
+    has_refills: bool,
     has_undefined: bool,
 }
 
 impl Checker {
     pub fn new(program: &Arc<Program>, linked: &Linked, launch: &Launch) -> Self {
         let (blocks, warps) = (volume(launch.geometry.cluster_size()) as usize, launch.geometry.threads().div_ceil(32));
+        let mut steps = linked.bodies(program).flat_map(|body| &program.steps[body.start..body.end]);
         Self {
             program: Arc::clone(program),
             warps_per_cluster: blocks * warps,
@@ -43,8 +46,17 @@ impl Checker {
             bases: Bases::new(program, linked, launch.parameters),
             clusters: FxHashMap::default(),
             has_wgmma: linked.bodies(program).any(|body| !body.words.is_empty()),
+            has_refills: steps.any(|step| refills(&step.action)),
             has_undefined: false,
         }
+    }
+}
+
+fn refills(action: &Action) -> bool {
+    match action {
+        Action::Asynchronous(Asynchronous::Bulk(copy), _) => copy.destination != Destination::Global,
+        Action::Asynchronous(Asynchronous::Tensor(copy), _) => copy.destination != Destination::Global,
+        _ => false,
     }
 }
 
@@ -62,10 +74,15 @@ impl Watcher for Checker {
         if self.has_wgmma {
             accumulators.see(&steps[actor.step], actor, &event)?;
         }
+        if self.has_refills {
+            order.follow_loads(&steps[actor.step].action, actor, &event);
+        }
         if !matches!(event, Event::Step(..)) {
             self.bases.see(actor, &event)?;
             skipping.see(&steps[actor.step], actor, &event)?;
-            self.order.see(order, actor, &event)?;
+            if !self.bases.is_harmless(&event) {
+                self.order.see(order, actor, &event)?;
+            }
         }
         values.see(steps, actor, &event)?;
         self.has_undefined |= values.has_undefined();
@@ -76,6 +93,6 @@ impl Watcher for Checker {
     }
 
     fn follows_steps(&self) -> bool {
-        self.has_wgmma || self.has_undefined
+        self.has_wgmma || self.has_refills || self.has_undefined
     }
 }

@@ -126,6 +126,12 @@ macro_rules! for_common {
 
 #[inline(always)]
 pub(super) fn load(context: &mut Context, active: &mut Active, access: &Access, instruction: &Instruction) -> Outcome {
+    if access.space == Space::Param
+        && let Some(name) = context.plan.program.constant(instruction.inputs[0])
+        && let address @ window::PARAMETERS.. = name.wrapping_add(instruction.offset) & instruction.address_mask
+    {
+        return load_parameter(context, active, access, instruction, address);
+    }
     let addresses = active.addresses(instruction);
     by_region(
         context,
@@ -138,7 +144,8 @@ pub(super) fn load(context: &mut Context, active: &mut Active, access: &Access, 
             }
             context.activity.polled_global |= access.ordering != Ordering::Weak && region.space == Space::Global;
             let first = mask.trailing_zeros() as usize % 32;
-            let is_uniform = mask & !mask_where(&addresses, |address| address == addresses[first]) == 0;
+            let is_uniform = addresses[first] == addresses[mask.ilog2() as usize]
+                && mask & !mask_where(&addresses, |address| address == addresses[first]) == 0;
             if is_uniform && region.space != Space::Local {
                 let put = |index: usize, word| active.registers.write(instruction.outputs[index], &[word; 32], mask);
                 // SAFETY: the region holds the access.
@@ -165,6 +172,23 @@ pub(super) fn load(context: &mut Context, active: &mut Active, access: &Access, 
     )
 }
 
+/// One of the kernel's parameters, by its name. Every warp starts with a few of these.
+#[inline(always)]
+fn load_parameter(
+    context: &mut Context,
+    active: &mut Active,
+    access: &Access,
+    load: &Instruction,
+    address: u64,
+) -> Outcome {
+    let (lane, bytes) = (active.mask.trailing_zeros() as usize, access.bytes() as u64);
+    let pointer = context.pointer(active, Space::Param, address, (bytes, bytes), Use::Read, lane)?;
+    let put = |index: usize, word| active.registers.write(load.outputs[index], &[word; 32], active.mask);
+    // SAFETY: the pointer has been checked.
+    unsafe { host::load(pointer, access, put) };
+    Ok(())
+}
+
 #[inline(always)]
 pub(super) fn store(context: &mut Context, active: &mut Active, access: &Access, instruction: &Instruction) -> Outcome {
     let addresses = active.addresses(instruction);
@@ -183,6 +207,15 @@ pub(super) fn store(context: &mut Context, active: &mut Active, access: &Access,
                 // SAFETY: the region holds the access.
                 context.activity.progressed =
                     lanes(mask).any(|lane| unsafe { changes(active, access, instruction, pointer(lane), lane, None) });
+            }
+            if let (u32::MAX, Ordering::Weak, 4, 1, 0) =
+                (mask, access.ordering, access.size, access.len, instruction.sinks)
+            {
+                for (lane, &word) in active.registers.read(instruction.inputs[1]).iter().enumerate() {
+                    // SAFETY: the region holds each lane's access.
+                    unsafe { host::write(pointer(lane), 4, word) };
+                }
+                return Ok(());
             }
             // SAFETY: the region holds the access.
             for_common!(

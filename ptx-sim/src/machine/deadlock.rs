@@ -42,7 +42,9 @@ pub(super) fn report(context: &Context, warps: &[Warp], message: String) -> Faul
 
 /// What would mend a wait of this warp's, if it is of a common kind.
 fn advice(context: &Context, warp: &Warp) -> Option<&'static str> {
-    let for_lanes = warp.waiting.iter().find(|(_, wait)| matches!(wait, Wait::Lanes { .. }));
+    // Lanes that wait for others which spin or wait elsewhere are not at fault.
+    let is_split = warp.ready.is_empty() && warp.waiting.iter().all(|(_, wait)| matches!(wait, Wait::Lanes { .. }));
+    let for_lanes = warp.waiting.first().filter(|_| is_split);
     let is_at_mbarrier = |group: &Group| group.last_poll.is_some_and(|poll| poll.mbarrier.is_some());
     match for_lanes.map(|(group, _)| &context.plan.program.steps[group.step].action) {
         Some(Action::Common(Operation::Collective(_), _)) => {

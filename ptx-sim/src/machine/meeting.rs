@@ -226,7 +226,9 @@ pub(super) fn exit(context: &mut Context, warp: &mut Warp, group: &Group) -> Res
     context.common.barrier.leave(warp.id.in_cluster, mask);
     if warp.running == 0 {
         context.common.blocks[warp.id.block].running &= !(1 << warp.id.in_block);
-        (0..16).for_each(|id| open_barrier(context, warp.id, id));
+        let barriers = context.common.blocks[warp.id.block].barriers.iter();
+        let in_use = barriers.rfold(0, |mask, barrier| mask << 1 | u32::from(barrier.arrived != 0));
+        lanes(in_use).for_each(|id| open_barrier(context, warp.id, id));
     }
     convene(context, warp)
 }

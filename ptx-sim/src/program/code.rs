@@ -139,6 +139,7 @@ impl Program {
     }
 
     /// The value of a source that is no register.
+    #[inline]
     pub fn constant(&self, source: Source) -> Option<u64> {
         source.register().is_none().then(|| Registers { frame: &mut [], constants: &self.constants }.read(source)[0])
     }
@@ -154,21 +155,8 @@ impl Program {
             instruction.replace_range(cut.., "…");
         }
         let lines = [step].into_iter().chain(callers).flat_map(|step| self.lines.chain(self.sites[step].location));
-        let (library, own): (Vec<_>, Vec<_>) = lines.partition(|line| is_library(&line.file));
-        let mut source = if own.is_empty() { library } else { own };
-        source.truncate(MOST_SOURCE_LINES);
-        Place { thread, note, instruction, line, source }
+        Place { thread, note, instruction, line, source: lines.take(MOST_SOURCE_LINES).collect() }
     }
-}
-
-/// Whether a file is part of ptx-runtime or of Rust's own library, whose lines would bury the user's.
-fn is_library(path: &str) -> bool {
-    let folders: Vec<&str> = path.split(['/', '\\']).collect();
-    folders.windows(3).any(|folders| match *folders {
-        ["ptx-runtime", "src", _] | ["library", "core" | "alloc", "src"] => true,
-        [_, name, "src"] => name.strip_prefix("ptx-runtime-").is_some_and(|rest| rest.starts_with(char::is_numeric)),
-        _ => false,
-    })
 }
 
 impl Drop for Program {

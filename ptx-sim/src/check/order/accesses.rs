@@ -41,26 +41,19 @@ pub(super) fn check(scene: &mut Scene, accesses: &Accesses) -> Outcome {
         take_released(threads, memory, accesses, touch, domains);
         let record = Record { scope: Some(accesses.scope), ..Record::weak(threads.stamp(1 << touch.lane), actor.step) };
         let mut judge = Judge::new(agents, &threads.knowledge[touch.lane], accesses.manner, in_shared, record);
-        judge.check(&mut memory.shadow, touch.address, touch.len, || (accesses.is_same)(touch.lane))?;
+        judge.check(&mut memory.shadow, &[touch], accesses.is_same)?;
         leave_released(threads, memory, accesses, touch, domains);
     }
     Ok(())
 }
 
-/// Most accesses come here, so lanes that know the same share a judge, and those that read the same a record.
+/// Most accesses come here, so lanes that know the same share a judge.
 fn weak(agents: &Agents, threads: &Threads, memory: &mut Memory, accesses: &Accesses, step: usize) -> Outcome {
     let (&Accesses { manner, space, touches, is_same, .. }, record) = (accesses, Record::weak(threads.stamp(0), step));
-    let knowledge = |touch: &Touch| &threads.knowledge[touch.lane % 32];
-    for alike in touches.chunk_by(|a, b| knowledge(a).identity() == knowledge(b).identity()) {
-        let mut judge = Judge::new(agents, knowledge(&alike[0]), manner, space == Space::Shared, record);
-        for together in alike.chunk_by(|a, b| a.address == b.address && manner == Manner::Load) {
-            let (Touch { lane, address, len }, mask) =
-                (together[0], together.iter().fold(0, |all, it| all | 1 << it.lane));
-            (judge.record.stamp.lanes, judge.own.lanes) = (mask, if mask == 1 << lane { mask } else { 0 });
-            judge.check(&mut memory.shadow, address, len, || is_same(lane))?;
-        }
-    }
-    Ok(())
+    touches.chunks(if threads.know_the_same() { touches.len() } else { 1 }).try_for_each(|alike| {
+        let mut judge = Judge::new(agents, &threads.knowledge[alike[0].lane], manner, space == Space::Shared, record);
+        judge.check(&mut memory.shadow, alike, is_same)
+    })
 }
 
 /// A strong read finds what has been released at its address. It acquires that, or leaves it for a fence.

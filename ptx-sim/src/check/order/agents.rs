@@ -7,6 +7,7 @@ use ptx_model::ops::lanes;
 
 use super::clock::Stamp;
 use super::knowledge::Knowledge;
+use super::loads::Loads;
 use super::shadow::Record;
 use crate::error::Witness;
 
@@ -112,6 +113,7 @@ pub(super) struct Threads {
     pub fences: Option<Box<[Fences; 32]>>,
     pub groups: Option<Box<[[Groups; 2]; 32]>>,
     pub engines: Option<[u32; 3]>,
+    pub loads: Loads,
     /// How many `wgmma`s it has issued.
     pub products: usize,
     /// The last change of a lane's knowledge: what it was, what it learnt, and the result.
@@ -128,16 +130,29 @@ impl Threads {
         Stamp { agent: self.agent, lanes, time: self.time }
     }
 
+    /// Whether all lanes have one and the same knowledge, as they mostly do.
+    #[inline]
+    pub fn know_the_same(&self) -> bool {
+        self.knowledge.iter().fold(true, |same, known| same & (known.identity() == self.knowledge[0].identity()))
+    }
+
     /// All that the lanes of `mask` have done and know. What they do next is not part of it.
     pub fn release(&mut self, mask: u32) -> Knowledge {
-        let (mut all, mut last) = (Knowledge::of(self.stamp(mask)), 0);
+        let mut all = Knowledge::default();
+        let stamp = self.release_into(mask, &mut all);
+        all.with(&[stamp])
+    }
+
+    /// The same in two parts: what they know is added to `all`, and this gives what they have done.
+    pub fn release_into(&mut self, mask: u32, all: &mut Knowledge) -> Stamp {
+        let (stamp, mut last) = (self.stamp(mask), 0);
         for known in lanes(mask).map(|lane| &self.knowledge[lane]) {
             if std::mem::replace(&mut last, known.identity()) != known.identity() {
                 all.learn(known);
             }
         }
         self.time = self.time.saturating_add(1);
-        all
+        stamp
     }
 
     pub fn acquire(&mut self, mask: u32, news: &Knowledge) {

@@ -15,13 +15,14 @@ pub(super) fn meet(scene: &mut Scene) {
 
 /// A barrier that doesn't wait for ended threads still follows what they have done.
 pub(super) fn arrive(scene: &mut Scene, id: usize) {
-    let mask = scene.actor.lanes | scene.threads().ended;
-    let all = scene.threads().release(mask);
-    scene.cluster.blocks[scene.block].barriers[id].learn(&all);
+    let (all, stamps) = &mut scene.cluster.blocks[scene.block].barriers[id];
+    let threads = &mut scene.cluster.warps[scene.actor.warp];
+    stamps.push(threads.release_into(scene.actor.lanes | threads.ended, all));
 }
 
 pub(super) fn open(scene: &mut Scene, id: usize, waiting: u32, is_short: bool) {
-    let mut all = std::mem::take(&mut scene.cluster.blocks[scene.block].barriers[id]);
+    let (known, stamps) = std::mem::take(&mut scene.cluster.blocks[scene.block].barriers[id]);
+    let mut all = known.with(&stamps);
     let warps = scene.warps_of(scene.block);
     for threads in warps.iter_mut().filter(|threads| is_short && threads.ended != 0) {
         all.learn(&threads.release(threads.ended));

@@ -16,6 +16,7 @@ pub(super) struct Stamp {
 
 type Link = Option<Rc<Node>>;
 
+#[derive(Clone)]
 enum Node {
     /// One agent's times and lanes. No lane is in two of them.
     Leaf(Vec<(u32, u32)>),
@@ -29,15 +30,26 @@ pub(super) struct Clock {
     height: u32,
 }
 
-fn branch(index: usize, child: Link) -> Link {
+/// The same tree, with one more level.
+fn above(child: Link) -> Link {
     let mut children = [const { None }; WIDTH];
-    children[index] = Some(child?);
+    children[0] = Some(child?);
     Some(Rc::new(Node::Branch(children)))
 }
 
 /// The lanes that are known up to `time` at least.
 fn known_in(times: &[(u32, u32)], time: u32) -> u32 {
     times.iter().filter(|known| known.0 >= time).fold(0, |all, known| all | known.1)
+}
+
+/// Drops from the earlier times of a leaf the lanes that a later one has.
+fn tidy(times: &mut Vec<(u32, u32)>) {
+    let mut seen = 0;
+    times.sort_unstable_by_key(|&(time, _)| std::cmp::Reverse(time));
+    times.retain_mut(|(_, lanes)| {
+        (*lanes, seen) = (*lanes & !seen, seen | *lanes);
+        *lanes != 0
+    });
 }
 
 fn is_same(a: &Link, b: &Link) -> bool {
@@ -54,12 +66,8 @@ fn join(a: &Link, b: &Link) -> Link {
             if let Some(whole) = [(a, left, right), (b, right, left)].into_iter().find(|(_, x, y)| covers(x, y)) {
                 return whole.0.clone();
             }
-            let (mut times, mut seen) = ([&left[..], right].concat(), 0);
-            times.sort_unstable_by_key(|&(time, _)| std::cmp::Reverse(time));
-            times.retain_mut(|(_, lanes)| {
-                (*lanes, seen) = (*lanes & !seen, seen | *lanes);
-                *lanes != 0
-            });
+            let mut times = [&left[..], right].concat();
+            tidy(&mut times);
             Node::Leaf(times)
         }
         (Node::Branch(left), Node::Branch(right)) => {
@@ -76,19 +84,32 @@ fn join(a: &Link, b: &Link) -> Link {
 }
 
 impl Clock {
-    pub fn of(Stamp { agent, lanes, time }: Stamp) -> Self {
-        let height = (u32::BITS - agent.leading_zeros()).div_ceil(BITS);
-        let leaf = Some(Rc::new(Node::Leaf(vec![(time, lanes)])));
-        Self {
-            root: (0..height).fold(leaf, |child, level| branch((agent >> (BITS * level)) as usize % WIDTH, child)),
-            height,
+    /// Learns a stamp. It copies the way to its leaf, as far as other clocks share that.
+    pub fn add(&mut self, Stamp { agent, lanes, time }: Stamp) {
+        while u64::from(agent) >> (BITS * self.height) != 0 {
+            (self.root, self.height) = (above(self.root.take()), self.height + 1);
+        }
+        let (mut link, mut level) = (&mut self.root, self.height);
+        loop {
+            let empty = || Rc::new(if level == 0 { Node::Leaf(Vec::new()) } else { Node::Branch(Default::default()) });
+            match Rc::make_mut(link.get_or_insert_with(empty)) {
+                Node::Leaf(times) => {
+                    times.retain(|&(earlier, theirs)| earlier > time || theirs & !lanes != 0);
+                    times.push((time, lanes));
+                    return tidy(times);
+                }
+                Node::Branch(children) => {
+                    level -= 1;
+                    link = &mut children[(agent >> (BITS * level)) as usize % WIDTH];
+                }
+            }
         }
     }
 
     pub fn joined(&self, other: &Self) -> Self {
         let height = self.height.max(other.height);
         let [a, b] =
-            [self, other].map(|clock| (clock.height..height).fold(clock.root.clone(), |child, _| branch(0, child)));
+            [self, other].map(|clock| (clock.height..height).fold(clock.root.clone(), |child, _| above(child)));
         Self { root: join(&a, &b), height }
     }
 
@@ -131,7 +152,8 @@ mod tests {
                 time: random.u32(1..6),
             };
             let [(a, first), (b, second)] = [(); 2].map(|()| &all[random.usize(..all.len())]);
-            let (clock, stamps) = (a.joined(&Clock::of(stamp)).joined(b), [&first[..], second, &[stamp]].concat());
+            let (mut clock, stamps) = (a.joined(b), [&first[..], second, &[stamp]].concat());
+            clock.add(stamp);
             for (agent, time) in agents.into_iter().flat_map(|agent| (1..7).map(move |time| (agent, time))) {
                 let listed = stamps.iter().filter(|stamp| stamp.agent == agent && stamp.time >= time);
                 assert_eq!(clock.known(agent, time), listed.fold(0, |lanes, stamp| lanes | stamp.lanes));

@@ -14,7 +14,7 @@ use super::scene::{Products, Scene};
 use super::shadow::Record;
 use crate::engines::QueueKind;
 use crate::error::{FaultKind, Outcome, finding};
-use crate::watch::{Actor, Copying, Manner, MbarrierAt, ProductRead, Tracking};
+use crate::watch::{Actor, Copying, Manner, MbarrierAt, ProductRead, Touch, Tracking};
 
 pub(super) fn fence_proxy(scene: &mut Scene) {
     let (mask, threads) = (scene.actor.lanes, scene.threads());
@@ -35,17 +35,19 @@ pub(super) fn acquire_map(scene: &mut Scene, address: usize) {
 pub(super) fn use_map(scene: &mut Scene, address: usize) -> Outcome {
     let Scene { actor, block, agents, cluster, global } = scene;
     let fenced = cluster.blocks[*block].maps.get(&address).cloned().unwrap_or_default();
-    global.shadow.visit(address, 128, |page, cells| {
-        let mut writes = page.writes.get(cells).unwrap_or_default().iter();
-        writes.find(|write| fenced.unknown(write.stamp, Sense::Ordered) != 0).map_or(Ok(()), |write| {
-            finding(
+    // A map is aligned to 64 bytes, so a half of one lies in one page.
+    for half in [address, address + 64] {
+        let mut writes = global.shadow.writes(half, 64).iter();
+        if let Some(write) = writes.find(|write| fenced.unknown(write.stamp, Sense::Ordered) != 0) {
+            return finding(
                 FaultKind::Race,
                 "a proxy fence is missing: the engine may not see a tensor map that a thread has written",
                 [agents.witness(write, write.stamp.lanes, "writes it".into()), actor.witness("starts a copy with it")],
                 "put `fence.proxy.tensormap::generic.acquire` before the copy, after the barrier that follows the write",
-            )
-        })
-    })
+            );
+        }
+    }
+    Ok(())
 }
 
 /// The agents of the warp's `cp.async`s, of its bulk groups' reads, and of their writes.
@@ -83,8 +85,9 @@ pub(super) fn copy(scene: &mut Scene, copy: &Copying) -> Outcome {
         let (in_shared, threads) = (cluster.addresses.contains(&first.address), &cluster.warps[warp]);
         let shadow = if in_shared { &mut cluster.shared.shadow } else { &mut global.shadow };
         let mut judge = Judge::new(agents, &threads.knowledge[actor.first_lane()], manner, in_shared, record);
-        judge.own = threads.stamp(lanes);
-        touches.iter().try_for_each(|touch| judge.check(shadow, touch.address, touch.len, || false))?;
+        judge.thread = threads.agent;
+        judge.late_loads = Some(&cluster.late_loads).filter(|late| !late.is_empty());
+        judge.check(shadow, touches, &|_| false)?;
     }
     Ok(())
 }
@@ -132,7 +135,8 @@ pub(super) fn finish_products(scene: &mut Scene, end: usize, reads: &[ProductRea
         let Some((step, knowledge)) = finished.get(&reads[0].number) else { continue };
         let record = Record::weak(stamp(reads[0].number + 1), *step);
         let mut judge = Judge::new(scene.agents, knowledge, Manner::Load, true, record);
-        reads.iter().try_for_each(|read| judge.check(&mut scene.cluster.shared.shadow, read.address, 16, || false))?;
+        let touches = Vec::from_iter(reads.iter().map(|read| Touch { lane: 0, address: read.address, len: 16 }));
+        judge.check(&mut scene.cluster.shared.shadow, &touches, &|_| false)?;
     }
     scene.acquire(&Knowledge::of(stamp(end)));
     Ok(())

@@ -3,9 +3,20 @@
 use ptx_model::decode::Space;
 
 use super::scene::{ClusterOrder, LaunchOrder, Scene};
+use super::shadow::Record;
 use super::{accesses, barriers, engines, lifetime, mbarriers};
 use crate::error::Outcome;
+use crate::program::Action;
 use crate::watch::{Actor, Event};
+
+impl ClusterOrder {
+    /// Follows the loads that an engine may overtake. It needs each step, and must see an event before all else does.
+    pub fn follow_loads(&mut self, action: &Action, actor: Actor, event: &Event) {
+        let threads = &mut self.warps[actor.warp];
+        let now = Record::weak(threads.stamp(actor.lanes), actor.step);
+        threads.loads.see(&mut self.late_loads, action, actor, now, event);
+    }
+}
 
 impl LaunchOrder {
     #[inline]

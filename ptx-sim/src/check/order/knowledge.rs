@@ -22,8 +22,19 @@ pub(super) struct Knowledge(Option<Rc<[Clock; 3]>>);
 
 impl Knowledge {
     pub fn of(stamp: Stamp) -> Self {
-        let clock = Clock::of(stamp);
-        Self(Some(Rc::new([Clock::default(), clock.clone(), clock])))
+        Self::default().with(&[stamp])
+    }
+
+    /// The same, and that these happen before.
+    pub fn with(&self, stamps: &[Stamp]) -> Self {
+        let [fenced, ordered, executed] = self.0.as_deref().cloned().unwrap_or_default();
+        let extended = |mut clock: Clock| {
+            stamps.iter().for_each(|&stamp| clock.add(stamp));
+            clock
+        };
+        let (are_alike, ordered) = (ordered.is(&executed), extended(ordered));
+        let executed = if are_alike { ordered.clone() } else { extended(executed) };
+        Self(Some(Rc::new([fenced, ordered, executed])))
     }
 
     /// A number that is the same for clones, as long as one of them lives.

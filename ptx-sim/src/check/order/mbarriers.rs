@@ -25,13 +25,14 @@ pub(super) fn init(scene: &mut Scene, at: MbarrierAt) {
 /// The mbarrier that the actor uses, in its present phase. The use must follow its `mbarrier.init`.
 fn find<'a>(scene: &'a mut Scene, at: MbarrierAt) -> Outcome<&'a mut Mbarrier> {
     let mut init = scene.cluster.mbarriers.entry(at.address).or_default().init;
-    Judge::new(scene.agents, scene.knowledge(), Manner::Load, true, scene.record()).follow(&mut init).map_err(
-        |mut cause| {
+    Judge::new(scene.agents, scene.knowledge(), Manner::Load, true, scene.record())
+        .follow(&mut init, scene.actor.lanes)
+        .map_err(|mut cause| {
+            cause.message = "an mbarrier is used where its `mbarrier.init` may not be visible".into();
             cause.help =
                 Some("put a barrier after `mbarrier.init`; across blocks, one that releases or follows a fence");
             cause
-        },
-    )?;
+        })?;
     let mbarrier = scene.cluster.mbarriers.entry(at.address).or_default();
     if mbarrier.phased.is_behind(at.parity) {
         end_phase(mbarrier, at.parity)?;

@@ -8,7 +8,7 @@
 //! in place of single threads.
 //!
 //! `events` hands each event to `accesses`, `barriers`, `mbarriers`, `engines` or `lifetime`, which pass knowledge on
-//! within a `scene`. Where the model is stricter than GPUs and common code are, more is taken to be ordered, never less.
+//! within a `scene`. `loads` knows which reads an engine may overtake. Where the model is stricter than GPUs and common code are, more is taken to be ordered, never less.
 
 mod accesses;
 mod agents;
@@ -18,6 +18,7 @@ mod engines;
 mod events;
 mod knowledge;
 mod lifetime;
+mod loads;
 mod mbarriers;
 mod race;
 mod scene;

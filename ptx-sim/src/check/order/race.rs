@@ -5,9 +5,10 @@ use ptx_model::decode::Scope;
 use super::agents::{Agents, Role};
 use super::clock::Stamp;
 use super::knowledge::{Knowledge, Sense};
-use super::shadow::{Record, Shadow};
+use super::loads::LateLoads;
+use super::shadow::{Page, Record, Shadow, pieces};
 use crate::error::{FaultKind, Outcome, finding};
-use crate::watch::Manner;
+use crate::watch::{Manner, Touch};
 
 /// Judges the accesses of lanes that know the same, at one instruction or in one piece of an engine's work.
 pub(super) struct Judge<'a> {
@@ -19,10 +20,12 @@ pub(super) struct Judge<'a> {
     is_async: bool,
     /// The set of readers that they belong to. In shared memory each of a block's warps has its own.
     readers: usize,
-    /// The next access.
-    pub record: Record,
-    /// The accesses of its own thread, which it follows in any case.
-    pub own: Stamp,
+    /// That of each access, but for its lane.
+    record: Record,
+    /// The agent of the threads, each of which follows its own accesses in any case.
+    pub thread: u32,
+    /// Those that it may overtake, if it is a copy.
+    pub late_loads: Option<&'a LateLoads>,
     /// Recent answers of the clock: an agent, a time, and the lanes that are known then.
     answers: [Stamp; 8],
 }
@@ -32,43 +35,60 @@ impl<'a> Judge<'a> {
     pub fn new(agents: &'a Agents, knowledge: &'a Knowledge, manner: Manner, in_shared: bool, record: Record) -> Self {
         let agent = agents.all[record.stamp.agent as usize];
         let readers = if in_shared { agent.warp % agents.warps_per_block } else { 0 };
-        let (is_async, own) = (!matches!(agent.role, Role::Warp | Role::Copies), record.stamp);
-        Self { agents, knowledge, manner, in_shared, is_async, readers, record, own, answers: Default::default() }
+        let (is_async, thread) = (!matches!(agent.role, Role::Warp | Role::Copies), record.stamp.agent);
+        let (late_loads, answers) = Default::default();
+        Self { agents, knowledge, manner, in_shared, is_async, readers, record, thread, late_loads, answers }
     }
 
-    /// Checks an access, and records it. `is_same` tells whether it stores the bits that are there already.
+    /// Checks some accesses, and records them. `is_same` tells whether a lane stores the bits that are there already.
+    pub fn check(&mut self, shadow: &mut Shadow, touches: &[Touch], is_same: &dyn Fn(usize) -> bool) -> Outcome {
+        if let Some(page) = shadow.page_of_all(touches) {
+            return self.check_page(page, touches, is_same);
+        }
+        for &touch in touches {
+            for (address, len) in pieces(touch.address, touch.len) {
+                self.check_page(shadow.page(address, address | len), &[Touch { address, len, ..touch }], is_same)?;
+            }
+        }
+        Ok(())
+    }
+
     #[inline(always)]
-    pub fn check(&mut self, shadow: &mut Shadow, address: usize, len: usize, is_same: impl Fn() -> bool) -> Outcome {
-        shadow.visit(
-            address,
-            len,
-            #[inline(always)]
-            |page, cells| {
-                if self.manner == Manner::Load {
-                    page.make_room_for_reads(self.readers);
-                    for cell in cells {
-                        page.writes.get_mut(cell).map_or(Ok(()), |write| self.follow(write))?;
-                        self.keep_read(&mut page.reads[self.readers][cell]);
-                    }
-                } else {
-                    page.make_room_for_writes();
-                    for cell in cells {
-                        let write = self.overwrite(&page.writes[cell], &is_same)?;
-                        for reads in page.reads.iter_mut().filter_map(|reads| reads.get_mut(cell)) {
-                            self.end_reads(reads, write.is_public)?;
-                        }
-                        page.writes[cell] = write;
-                    }
+    fn check_page(&mut self, page: &mut Page, touches: &[Touch], is_same: &dyn Fn(usize) -> bool) -> Outcome {
+        let grain = page.grain();
+        if self.manner == Manner::Load {
+            let (writes, reads) = page.for_reading(self.readers);
+            for together in touches.chunk_by(|a, b| (a.address, a.len) == (b.address, b.len)) {
+                let lanes = together.iter().fold(0, |lanes, touch| lanes | 1 << touch.lane);
+                for cell in grain.cells(together[0].address, together[0].len) {
+                    writes.get_mut(cell).map_or(Ok(()), |write| self.follow(write, lanes))?;
+                    self.keep_read(&mut reads[cell], lanes);
                 }
-                Ok(())
-            },
-        )
+            }
+        } else {
+            let (writes, readers) = page.for_writing();
+            for &Touch { lane, address, len } in touches {
+                for cell in grain.cells(address, len) {
+                    let is_public = self.overwrite(&writes[cell], 1 << lane, || is_same(lane))?;
+                    for reads in readers.iter_mut().filter_map(|reads| reads.get_mut(cell)) {
+                        self.end_reads(reads, 1 << lane, is_public)?;
+                    }
+                    writes[cell] = Record { is_public, ..self.record_of(1 << lane) };
+                }
+            }
+        }
+        Ok(())
     }
 
-    /// The lanes of an earlier access that don't happen before this one.
     #[inline(always)]
-    fn unordered(&mut self, Stamp { agent, lanes, time }: Stamp) -> u32 {
-        let lanes = if agent == self.own.agent { lanes & !self.own.lanes } else { lanes };
+    fn record_of(&self, own: u32) -> Record {
+        Record { stamp: Stamp { lanes: own, ..self.record.stamp }, ..self.record }
+    }
+
+    /// The lanes of an earlier access that don't happen before this one by the lanes `own`.
+    #[inline(always)]
+    fn unordered(&mut self, Stamp { agent, lanes, time }: Stamp, own: u32) -> u32 {
+        let lanes = if agent == self.thread { lanes & !own } else { lanes };
         if lanes == 0 {
             return 0;
         }
@@ -95,24 +115,26 @@ impl<'a> Judge<'a> {
         self.is_async && self.knowledge.unknown(earlier.stamp, Sense::Executed) == 0
     }
 
-    /// Checks that this read follows a write.
+    /// Checks that this read by the lanes `own` follows a write.
     #[inline(always)]
-    pub fn follow(&mut self, write: &mut Record) -> Outcome {
+    pub fn follow(&mut self, write: &mut Record, own: u32) -> Outcome {
         if write.is_public {
             return Ok(());
         }
-        let unordered = self.unordered(write.stamp);
+        // Of the lanes that read together, the writer itself needs no order.
+        let own = if own == write.stamp.lanes { own } else { own & !write.stamp.lanes };
+        let unordered = self.unordered(write.stamp, own);
         if unordered != 0 {
             if !self.are_strong(write) {
-                return self.race(write, unordered, true);
+                return self.race(write, [unordered, own], true);
             }
             // What follows a strong read follows the write that it has seen.
             write.is_public = true;
         }
-        if self.is_async && write.stamp.lanes != 0 { self.check_proxy(write) } else { Ok(()) }
+        if self.is_async && write.stamp.lanes != 0 { self.check_proxy(write, own) } else { Ok(()) }
     }
 
-    fn check_proxy(&self, write: &Record) -> Outcome {
+    fn check_proxy(&self, write: &Record, own: u32) -> Outcome {
         let unfenced =
             if self.role(write) == Role::Warp { self.knowledge.unknown(write.stamp, Sense::Fenced) } else { 0 };
         if unfenced == 0 {
@@ -121,68 +143,80 @@ impl<'a> Judge<'a> {
         let message =
             format!("a proxy fence is missing: the engine may not see what a thread has written to {}", self.memory());
         let help = "put `fence.proxy.async` after the write, before the barrier that leads to the read";
-        self.report(message, help, write, unfenced, true)
+        self.report(message, help, write, [unfenced, own], true)
     }
 
     #[inline(always)]
-    fn keep_read(&mut self, [first, latest]: &mut [Record; 2]) {
-        let read = self.record;
-        let is_alike = |other: &Record| {
-            (other.stamp.agent, other.stamp.time, other.step) == (read.stamp.agent, read.stamp.time, read.step)
-        };
+    fn keep_read(&mut self, [first, latest]: &mut [Record; 2], own: u32) {
+        let Record { stamp: Stamp { agent, time, .. }, step, .. } = self.record;
+        let is_alike = |other: &Record| (other.stamp.agent, other.stamp.time, other.step) == (agent, time, step);
         if is_alike(first) {
-            first.stamp.lanes |= read.stamp.lanes;
+            first.stamp.lanes |= own;
         } else if is_alike(latest) {
-            latest.stamp.lanes |= read.stamp.lanes;
-        } else if (first.stamp.agent, first.stamp.lanes) == (read.stamp.agent, read.stamp.lanes)
-            || self.unordered(first.stamp) == 0
-        {
-            *first = read;
+            latest.stamp.lanes |= own;
+        } else if self.unordered(first.stamp, own) == 0 {
+            *first = self.record_of(own);
         } else {
-            *latest = read;
+            *latest = self.record_of(own);
         }
     }
 
-    /// Checks that this write follows an `old` one, and gives its record.
+    /// Checks that this write follows an `old` one, and tells whether it is public.
     #[inline(always)]
-    fn overwrite(&mut self, old: &Record, is_same: impl Fn() -> bool) -> Outcome<Record> {
-        // A plain read may guess the value that a compare-and-swap then checks.
-        let mut new = Record { is_public: self.manner == Manner::CompareAndSwap, ..self.record };
-        let unordered = self.unordered(old.stamp);
-        if unordered != 0
-            && !self.are_strong(old)
-            && !(old.is_public && old.scope.is_some() && new.scope.is_none())
-            && !(self.role(old) != Role::Warp && self.refills(old))
+    fn overwrite(&mut self, old: &Record, own: u32, is_same: impl Fn() -> bool) -> Outcome<bool> {
+        let (unordered, new) = (self.unordered(old.stamp, own), &self.record);
+        if unordered == 0
+            || self.are_strong(old)
+            || old.is_public && old.scope.is_some() && new.scope.is_none()
+            || self.role(old) != Role::Warp && self.refills(old)
         {
-            // Compilers let spare threads repeat the copies of others.
-            let is_copy = self.role(&new) != Role::Warp;
-            if !(is_copy && old.step == new.step && old.stamp.time == new.stamp.time || is_same()) {
-                return self.race(old, unordered, true);
-            }
-            new.is_public = !is_copy;
+            // A plain read may guess the value that a compare-and-swap then checks.
+            return Ok(self.manner == Manner::CompareAndSwap);
         }
-        Ok(new)
+        // Compilers let spare threads repeat the copies of others.
+        let is_copy = self.role(new) != Role::Warp;
+        if is_copy && (old.step, old.stamp.time) == (new.step, new.stamp.time) || is_same() {
+            return Ok(!is_copy);
+        }
+        self.race(old, [unordered, own], true)
     }
 
     /// Checks that this write follows some reads, unless they may see it, and forgets them.
     #[inline(always)]
-    fn end_reads(&mut self, reads: &mut [Record; 2], is_public: bool) -> Outcome {
+    fn end_reads(&mut self, reads: &mut [Record; 2], own: u32, is_public: bool) -> Outcome {
         for read in reads.iter_mut().filter(|read| read.stamp.lanes != 0) {
-            let unordered = self.unordered(read.stamp);
+            let unordered = self.unordered(read.stamp, own);
             if unordered != 0 && !is_public && !self.are_strong(read) && !self.refills(read) {
-                return self.race(read, unordered, false);
+                return self.race(read, [unordered, own], false);
+            }
+            if let Some(end) = self.late_loads.filter(|_| self.is_async).and_then(|late| late.end_of(read)) {
+                self.check_overtaking(read, end, own)?;
             }
             *read = Record::default();
         }
         Ok(())
     }
 
+    /// Checks that this engine's write follows a load that has ended only at the time `end`.
+    fn check_overtaking(&self, load: &Record, end: u32, own: u32) -> Outcome {
+        let Stamp { agent, lanes, .. } = load.stamp;
+        let has_ended =
+            agent == self.thread && end != u32::MAX || self.knowledge.known(agent, end, Sense::Executed) != 0;
+        if has_ended || self.knowledge.unknown(load.stamp, Sense::Fenced) == 0 {
+            return Ok(());
+        }
+        let message = "a proxy fence is missing: the engine may overwrite shared memory that a thread is still loading";
+        let help = "put `fence.proxy.async` between the load and the arrival, or use the value before arriving";
+        self.report(message.into(), help, load, [lanes, own], false)
+    }
+
     fn memory(&self) -> &str {
         if self.in_shared { "shared memory" } else { "global memory" }
     }
 
+    /// `lanes` has those of the earlier access that are at fault, and the later one's.
     #[cold]
-    fn race<T>(&self, earlier: &Record, lanes: u32, is_write: bool) -> Outcome<T> {
+    fn race<T>(&self, earlier: &Record, lanes: [u32; 2], is_write: bool) -> Outcome<T> {
         let (theirs, ours) = (earlier.stamp.agent, self.record.stamp.agent);
         let [first, second] = [theirs, ours].map(|agent| self.agents.all[agent as usize]);
         let help = match (first.role.wait(), self.agents.scope_between(theirs, ours)) {
@@ -202,7 +236,7 @@ impl<'a> Judge<'a> {
         message: String,
         help: &'static str,
         earlier: &Record,
-        lanes: u32,
+        lanes: [u32; 2],
         is_write: bool,
     ) -> Outcome<T> {
         let witness = |record: &Record, lanes: u32, is_write: bool, rest: &str| {
@@ -214,10 +248,7 @@ impl<'a> Judge<'a> {
             };
             self.agents.witness(record, lanes, note)
         };
-        // Of lanes that read together, one is named that is not the earlier thread itself.
-        let (all, theirs) = (self.record.stamp.lanes, 1 << lanes.trailing_zeros());
-        let ours = if all == theirs || earlier.stamp.agent != self.record.stamp.agent { all } else { all & !theirs };
-        let later = witness(&self.record, ours, self.manner != Manner::Load, ", with no order between the two");
-        finding(FaultKind::Race, message, [witness(earlier, lanes, is_write, ""), later], help)
+        let later = witness(&self.record, lanes[1], self.manner != Manner::Load, ", with no order between the two");
+        finding(FaultKind::Race, message, [witness(earlier, lanes[0], is_write, ""), later], help)
     }
 }

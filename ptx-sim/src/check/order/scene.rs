@@ -6,7 +6,9 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::agents::{Agents, Role, Threads};
+use super::clock::Stamp;
 use super::knowledge::{Knowledge, Phased};
+use super::loads::LateLoads;
 use super::shadow::{Record, Shadow};
 use crate::watch::Actor;
 
@@ -24,7 +26,8 @@ pub(super) struct Memory {
 
 #[derive(Default)]
 pub(super) struct Block {
-    pub barriers: [Knowledge; 16],
+    /// What those at each barrier know, and what they have done. It is cheaper to join the two only when it opens.
+    pub barriers: [(Knowledge, Vec<Stamp>); 16],
     /// The latest use of its shared memory by each engine and each other block, by the agent and its lanes.
     pub visits: FxHashMap<(u32, u32), Record>,
     /// The last of its threads to end.
@@ -65,6 +68,7 @@ pub(in crate::check) struct ClusterOrder {
     /// The host's addresses of its shared memory.
     pub(super) addresses: Range<usize>,
     pub(super) shared: Memory,
+    pub(super) late_loads: LateLoads,
 }
 
 impl ClusterOrder {

@@ -6,6 +6,7 @@ use ptx_model::decode::Scope;
 use rustc_hash::FxHashMap;
 
 use super::clock::Stamp;
+use crate::watch::Touch;
 
 const PAGE: usize = 1024;
 
@@ -26,42 +27,73 @@ impl Record {
     }
 }
 
+/// The logarithm of the bytes in a cell.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) struct Grain(u32);
+
+impl Grain {
+    /// The cells of some bytes in their page.
+    #[inline(always)]
+    pub fn cells(self, address: usize, len: usize) -> Range<usize> {
+        (address % PAGE) >> self.0..(address % PAGE + len) >> self.0
+    }
+}
+
+/// Two of the reads of a cell since its last write: the first that no later one follows, and the latest.
+type Reads = [Record; 2];
+
 /// The cells of some bytes, which are as large as the accesses to them allow. Each list is empty until it is needed.
-#[derive(Default)]
 pub(super) struct Page {
-    /// The logarithm of the bytes in a cell.
-    grain: u32,
-    /// The last write to each cell.
-    pub writes: Vec<Record>,
-    /// For each set of readers, two of its reads since: the first that no later one follows, and the latest.
-    pub reads: Vec<Vec<[Record; 2]>>,
+    grain: Grain,
+    /// The last to each cell.
+    writes: Vec<Record>,
+    /// For each set of readers.
+    reads: Vec<Vec<Reads>>,
 }
 
 impl Page {
-    #[inline]
-    pub fn make_room_for_writes(&mut self) {
-        if self.writes.is_empty() {
-            self.writes = vec![Record::default(); PAGE >> self.grain];
-        }
+    pub fn grain(&self) -> Grain {
+        self.grain
     }
 
-    #[inline]
-    pub fn make_room_for_reads(&mut self, readers: usize) {
+    /// The writes, if it has any, and the reads of one set of readers.
+    #[inline(always)]
+    pub fn for_reading(&mut self, readers: usize) -> (&mut [Record], &mut [Reads]) {
         if self.reads.get(readers).is_none_or(Vec::is_empty) {
             self.reads.resize(self.reads.len().max(readers + 1), Vec::new());
-            self.reads[readers] = vec![Default::default(); PAGE >> self.grain];
+            self.reads[readers] = vec![Reads::default(); PAGE >> self.grain.0];
         }
+        (&mut self.writes, &mut self.reads[readers])
+    }
+
+    /// The writes, and the reads of each set of readers that has any.
+    #[inline(always)]
+    pub fn for_writing(&mut self) -> (&mut [Record], &mut [Vec<Reads>]) {
+        if self.writes.is_empty() {
+            self.writes = vec![Record::default(); PAGE >> self.grain.0];
+        }
+        (&mut self.writes, &mut self.reads)
     }
 
     #[cold]
-    fn refine(&mut self, grain: u32) {
+    fn refine(&mut self, grain: Grain) {
         fn split<T: Copy>(cells: &mut Vec<T>, parts: usize) {
             *cells = cells.iter().flat_map(|&cell| std::iter::repeat_n(cell, parts)).collect();
         }
-        let parts = 1 << (std::mem::replace(&mut self.grain, grain) - grain);
+        let parts = 1 << (std::mem::replace(&mut self.grain, grain).0 - grain.0);
         split(&mut self.writes, parts);
         self.reads.iter_mut().for_each(|reads| split(reads, parts));
     }
+}
+
+/// The address and the length of the part of some bytes that each page has.
+#[inline(always)]
+pub(super) fn pieces(mut address: usize, mut len: usize) -> impl Iterator<Item = (usize, usize)> {
+    std::iter::from_fn(move || {
+        let piece = (address, len.min(PAGE - address % PAGE));
+        (address, len) = (address + piece.1, len - piece.1);
+        (piece.1 != 0).then_some(piece)
+    })
 }
 
 #[derive(Default)]
@@ -73,46 +105,51 @@ pub(super) struct Shadow {
 }
 
 impl Shadow {
-    /// Calls `visit` with each page that has some of these bytes, and with their cells there.
+    /// The page of an address, with cells whose size divides `edges`.
     #[inline(always)]
-    pub fn visit<E>(
-        &mut self,
-        mut address: usize,
-        mut len: usize,
-        mut visit: impl FnMut(&mut Page, Range<usize>) -> Result<(), E>,
-    ) -> Result<(), E> {
-        while len > 0 {
-            let (number, start) = (address / PAGE, address % PAGE);
-            let part = len.min(PAGE - start);
-            let grain = (start | part | 16).trailing_zeros();
-            let index = match self.last {
-                Some((last, index)) if last == number => index,
-                _ => self.find(number, grain),
-            };
-            let page = &mut self.pages[index];
-            if grain < page.grain {
-                page.refine(grain);
-            }
-            let cells = start >> page.grain..(start + part) >> page.grain;
-            visit(page, cells)?;
-            (address, len) = (address + part, len - part);
+    pub fn page(&mut self, address: usize, edges: usize) -> &mut Page {
+        let (number, grain) = (address / PAGE, Grain((edges | 16).trailing_zeros()));
+        let index = match self.last {
+            Some((last, index)) if last == number => index,
+            _ => self.find(number, grain),
+        };
+        let page = &mut self.pages[index];
+        if grain < page.grain {
+            page.refine(grain);
         }
-        Ok(())
+        page
+    }
+
+    /// The page that has all of `touches`, if one has, with cells that are small enough for them.
+    #[inline(always)]
+    pub fn page_of_all(&mut self, touches: &[Touch]) -> Option<&mut Page> {
+        let (first, mut apart, mut edges) = (touches.first()?.address, 0, 0);
+        for &Touch { address, len, .. } in touches {
+            (apart, edges) = (apart | (address ^ first) | ((address + len - 1) ^ first), edges | address | len);
+        }
+        (apart < PAGE).then(|| self.page(first, edges))
+    }
+
+    /// The last writes to some bytes of one page.
+    pub fn writes(&mut self, address: usize, len: usize) -> &[Record] {
+        let page = self.page(address, address | len);
+        page.writes.get(page.grain.cells(address, len)).unwrap_or_default()
     }
 
     /// Forgets all accesses to these bytes.
     pub fn clear(&mut self, address: usize, len: usize) {
-        let Ok(()) = self.visit(address, len, |page, cells| {
+        for (address, len) in pieces(address, len) {
+            let page = self.page(address, address | len);
+            let cells = page.grain.cells(address, len);
             page.writes.get_mut(cells.clone()).unwrap_or_default().fill(Record::default());
             let reads = page.reads.iter_mut().filter_map(|reads| reads.get_mut(cells.clone()));
-            reads.for_each(|reads| reads.fill(Default::default()));
-            Ok::<_, std::convert::Infallible>(())
-        });
+            reads.for_each(|reads| reads.fill(Reads::default()));
+        }
     }
 
-    fn find(&mut self, number: usize, grain: u32) -> usize {
+    fn find(&mut self, number: usize, grain: Grain) -> usize {
         let index = *self.indices.entry(number).or_insert_with(|| {
-            self.pages.push(Page { grain, ..Page::default() });
+            self.pages.push(Page { grain, writes: Vec::new(), reads: Vec::new() });
             self.pages.len() - 1
         });
         self.last = Some((number, index));

@@ -223,6 +223,11 @@ impl Values {
                 _ => Ok(()),
             };
         }
+        // Most accesses end here.
+        let is_defined = |touch: &Touch| self.shared.are_defined(touch.address - self.addresses.start, touch.len);
+        if space == Space::Shared && !stores_undefined && touches.iter().all(is_defined) {
+            return Ok(());
+        }
         let mut are_defined = true;
         for &Touch { lane, address, len } in touches {
             match self.memory(actor, space, lane) {

@@ -72,6 +72,22 @@ fn a_ring_between_a_producer_and_two_consumers() {
 }
 
 #[test]
+fn a_ring_of_copies_whose_consumer_loads_from_the_next_stage_before_it_hands_one_back() {
+    // As above, but the mbarriers are 16 bytes further. No proxy fence is needed, since each value is used in time.
+    let body = "setp.eq.u32 p, t, 0; mov.u32 r0, tile; mov.u32 r1, 0; mov.u32 r5, 0; @p st.u32 [out+16], 3;
+        @p mbarrier.init.shared.b64 [r0+16], 1; @p mbarrier.init.shared.b64 [r0+24], 32;
+        @p mbarrier.init.shared.b64 [r0+48], 1; @p mbarrier.init.shared.b64 [r0+56], 32; fence.proxy.async; bar.sync 0;
+        setp.lt.and.u32 q, t, 32, !p; @q ret;
+        LAP: and.b32 r2, r1, 1; mad.lo.u32 r2, r2, 32, r0; bfe.u32 r3, r1, 1, 1; @!p bra FULL; xor.b32 r3, r3, 1;
+        EMPTY: mbarrier.try_wait.parity.shared.b64 q, [r2+24], r3; @!q bra EMPTY; mbarrier.arrive.expect_tx.shared.b64 _, [r2+16], 16;
+        cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [r2], [out+16], 16, [r2+16]; bra NEXT;
+        FULL: mbarrier.try_wait.parity.shared.b64 q, [r2+16], r3; @!q bra FULL;
+        ld.shared.u32 x, [r2]; setp.ne.u32 q, r1, 0; @q mbarrier.arrive.shared.b64 _, [r4+24]; add.u32 r5, r5, x; mov.u32 r4, r2;
+        NEXT: add.u32 r1, r1, 1; setp.lt.u32 q, r1, 9; @q bra LAP; red.add.u32 [out], r5;";
+    assert_quiet(1, 64, body, &[32 * 9 * 3]);
+}
+
+#[test]
 fn threads_that_store_the_same_value() {
     assert_quiet(2, 64, "st.shared.u32 [tile], 5; ld.shared.u32 x, [tile]; st.u32 [out], x;", &[5]);
 }
@@ -92,7 +108,9 @@ fn a_pointer_that_is_one_of_two_or_is_moved_by_the_distance_between_two() {
 #[test]
 fn work_on_other_registers_while_a_wgmma_is_in_flight() {
     let product = |sums: &str, a: &str| {
-        format!("wgmma.fence.sync.aligned; wgmma.mma_async.sync.aligned.m64n8k32.s32.s8.s8 {{{sums}}}, {a}, a, 0; wgmma.commit_group.sync.aligned;")
+        format!(
+            "wgmma.fence.sync.aligned; wgmma.mma_async.sync.aligned.m64n8k32.s32.s8.s8 {{{sums}}}, {a}, a, 0; wgmma.commit_group.sync.aligned;"
+        )
     };
     let body = format!(
         "shl.b32 x, t, 1; mov.u32 y, tile; add.u32 x, x, y; st.shared.u16 [x], 0x0101; fence.proxy.async; bar.sync 0;

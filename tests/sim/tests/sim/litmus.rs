@@ -18,10 +18,13 @@ fn distances() -> impl Iterator<Item = (usize, Geometry)> {
 /// Checks in several schedules that `body` races unless it `is_ordered`, and that the words that it then leaves are good.
 #[track_caller]
 fn assert_verdict(geometry: Geometry, body: &str, is_ordered: bool, is_allowed: impl Fn(&[u32]) -> bool) {
-    let text = format!("rem.u32 x, t, 32; setp.ne.u32 p, x, 0; @p ret; shr.u32 r0, t, 5; add.u32 r0, r0, block; {body}");
+    let text =
+        format!("rem.u32 x, t, 32; setp.ne.u32 p, x, 0; @p ret; shr.u32 r0, t, 5; add.u32 r0, r0, block; {body}");
     for seed in [None, Some(1), Some(2), Some(3)] {
         match (Snippet { geometry, seed, checks: true, ..snippet(&text) }).try_run() {
-            Ok((words, _)) => assert!(is_ordered && is_allowed(&words), "{geometry:?} passes with {:?}: {body}", &words[..4]),
+            Ok((words, _)) => {
+                assert!(is_ordered && is_allowed(&words), "{geometry:?} passes with {:?}: {body}", &words[..4])
+            }
             Err(LaunchError::Fault(fault)) if !is_ordered && fault.kind == FaultKind::Race => {}
             Err(error) => panic!("{geometry:?}: {body}\n{error}"),
         }
@@ -60,7 +63,8 @@ fn message_passing_needs_a_release_and_an_acquire_that_each_reach_the_other() {
 fn message_passing_needs_a_flag_that_is_morally_strong() {
     for ((needed, geometry), scope) in distances().flat_map(|distance| (0..4).map(move |scope| (distance, scope))) {
         let (name, fence) = (SCOPES[scope], "fence.sc.sys;");
-        let (send, look) = (format!("{fence} st.relaxed.{name}.u32 [out+4], 1;"), format!("ld.relaxed.{name}.u32 x, [out+4];"));
+        let (send, look) =
+            (format!("{fence} st.relaxed.{name}.u32 [out+4], 1;"), format!("ld.relaxed.{name}.u32 x, [out+4];"));
         assert_message(geometry, [&send, &look, fence], scope >= needed);
     }
 }
@@ -68,7 +72,8 @@ fn message_passing_needs_a_flag_that_is_morally_strong() {
 #[test]
 fn an_atom_acquires_with_a_fence_but_a_red_does_not() {
     // The second flag only makes the reader late.
-    let (send, look) = ("st.release.gpu.u32 [out+4], 1; st.relaxed.gpu.u32 [out+12], 1;", "ld.relaxed.gpu.u32 x, [out+12];");
+    let (send, look) =
+        ("st.release.gpu.u32 [out+4], 1; st.relaxed.gpu.u32 [out+12], 1;", "ld.relaxed.gpu.u32 x, [out+12];");
     for (_, geometry) in distances() {
         assert_message(geometry, [send, look, "atom.add.u32 y, [out+4], 1; fence.acq_rel.gpu;"], true);
         assert_message(geometry, [send, look, "red.add.u32 [out+4], 1; fence.acq_rel.gpu;"], false);

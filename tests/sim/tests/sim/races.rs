@@ -153,7 +153,8 @@ fn with_a_wgmma_that_still_reads() {
 
 #[test]
 fn with_a_tensor_map_that_the_kernel_has_written() {
-    let fields = ["global_address.b1024.b64 [a], out", "global_dim.b1024.b32 [a], 0, 16", "box_dim.b1024.b32 [a], 0, 16"];
+    let fields =
+        ["global_address.b1024.b64 [a], out", "global_dim.b1024.b32 [a], 0, 16", "box_dim.b1024.b32 [a], 0, 16"];
     let fields = fields.into_iter().chain(["element_stride.b1024.b32 [a], 0, 1"]);
     let writes: String = fields.map(|field| format!("tensormap.replace.tile.{field};")).collect();
     let body = format!(

@@ -26,32 +26,57 @@ const STORES: &str = "stores it in global memory";
 fn padding_may_be_stored_beside_data_but_not_alone_or_after_arithmetic() {
     check(1, "st.u32 [out], §;", "x", "y", STORES);
     check(1, "§ st.v2.u32 [out], {t, y};", "", "mul.f32 y, y, 2.0;", STORES);
-    let copy = "fence.proxy.async; cp.async.bulk.global.shared::cta.bulk_group [out], [tile], §; cp.async.bulk.commit_group;
+    let copy =
+        "fence.proxy.async; cp.async.bulk.global.shared::cta.bulk_group [out], [tile], §; cp.async.bulk.commit_group;
         cp.async.bulk.wait_group 0;";
     check(1, copy, "16", "32", STORES);
 }
 
 #[test]
 fn each_bit_is_followed() {
-    check(1, "and.b32 r0, x, §; setp.eq.u32 p, r0, 5; @p ret;", "0xff", "0x1ff", "branches on it");
-    check(1, "add.u32 r0, x, 1; shl.b32 r0, r0, §; cvt.u64.u32 a, r0; shr.u64 a, a, 22; add.u64 a, a, out; ld.u8 r1, [a];", "24", "23", "takes an address");
+    check(1, "and.b32 r0, x, §; setp.eq.u32 p, r0, 7; @p ret;", "0xff", "0x1ff", "branches on it");
+    check(
+        1,
+        "add.u32 r0, x, 1; shl.b32 r0, r0, §; cvt.u64.u32 a, r0; shr.u64 a, a, 22; add.u64 a, a, out; ld.u8 r1, [a];",
+        "24",
+        "23",
+        "takes an address",
+    );
     check(1, "setp.eq.u32 q, y, 3; setp.§.u32 p, t, 0; and.pred p, p, q; @p ret;", "ne", "eq", "branches on it");
 }
 
 #[test]
 fn through_memory_calls_and_atomics() {
-    check(1, ".local .b32 cell; st.local.u32 [cell], §; ld.local.u32 r0, [cell]; red.add.u32 [out], r0;", "t", "y", "as an operand");
+    check(
+        1,
+        ".local .b32 cell; st.local.u32 [cell], §; ld.local.u32 r0, [cell]; red.add.u32 [out], r0;",
+        "t",
+        "y",
+        "as an operand",
+    );
     let call = "{ .param .align 4 .b8 pair[8]; .param .b32 r; st.param.b32 [pair+§], t; call (r), low, (pair); ld.param.b32 r0, [r]; }
         st.u32 [out], r0;";
     check(1, call, "0", "4", STORES);
     check(1, "call (r0), swap, (t); call (r0), swap, (t); st.u32 [out], §;", "t", "r0", "local memory");
-    check(1, "atom.shared.§ r0, [tile+4], 1; ld.shared.u32 r0, [tile+4]; st.v2.u32 [out], {t, r0};", "exch.b32", "add.u32", STORES);
+    check(
+        1,
+        "atom.shared.§ r0, [tile+4], 1; ld.shared.u32 r0, [tile+4]; st.v2.u32 [out], {t, r0};",
+        "exch.b32",
+        "add.u32",
+        STORES,
+    );
 }
 
 #[test]
 fn through_the_lanes_of_a_warp() {
     check(32, "selp.b32 r0, t, y, p; shfl.sync.idx.b32 r0, r0, §, 31, -1; st.u32 [own], r0;", "0", "1", STORES);
-    check(32, "setp.lt.u32 q, t, §; selp.b32 r0, t, y, q; redux.sync.add.u32 r0, r0, -1; st.u32 [own], r0;", "32", "31", STORES);
+    check(
+        32,
+        "setp.lt.u32 q, t, §; selp.b32 r0, t, y, q; redux.sync.add.u32 r0, r0, -1; st.u32 [own], r0;",
+        "32",
+        "31",
+        STORES,
+    );
     // Rows 8 to 15 of A are never written, and neither are those of the product.
     let product = "mov.u32 r0, tile; mad.lo.u32 r1, t, 4, r0; bar.sync 0; st.shared.u32 [r1], t; bar.sync 0; mad.lo.u32 r1, t, 16, r0;
         ldmatrix.sync.aligned.m8n8.x2.shared.b16 {r2, r3}, [r1];
