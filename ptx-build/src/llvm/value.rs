@@ -38,10 +38,11 @@ impl Value {
 
     /// Its name as Rust writes it.
     pub fn rust_name(self) -> String {
-        // Each crate has its own copy of an inline function, and linking numbers all but the first.
+        // Each crate has its own copy of an inline function, and linking puts a number after the names of all but one.
         let name = self.name();
-        let unnumbered = name.rsplit_once('.').filter(|(_, number)| number.parse::<u32>().is_ok());
-        format!("{:#}", rustc_demangle::demangle(unnumbered.map_or(&name, |(name, _)| name)))
+        let mut lengths = (name.trim_end_matches(|c: char| c.is_ascii_digit()).len()..=name.len()).rev();
+        let demangled = lengths.find_map(|length| rustc_demangle::try_demangle(&name[..length]).ok());
+        demangled.map_or_else(|| name.clone(), |demangled| format!("{demangled:#}"))
     }
 
     /// LLVM adds a suffix if the name is taken.
