@@ -151,8 +151,12 @@ impl Threads {
                 all.learn(known);
             }
         }
-        self.time = self.time.saturating_add(1);
+        self.tick();
         stamp
+    }
+
+    pub fn tick(&mut self) {
+        self.time = self.time.saturating_add(1);
     }
 
     pub fn acquire(&mut self, mask: u32, news: &Knowledge) {

@@ -13,6 +13,10 @@ impl ClusterOrder {
     /// Follows the loads that an engine may overtake. It needs each step, and must see an event before all else does.
     pub fn follow_loads(&mut self, action: &Action, actor: Actor, event: &Event) {
         let threads = &mut self.warps[actor.warp];
+        // Each load gets a time of its own, which tells it from the others of its loop.
+        if matches!(event, Event::Access(_)) {
+            threads.tick();
+        }
         let now = Record::weak(threads.stamp(actor.lanes), actor.step);
         threads.loads.see(&mut self.late_loads, action, actor, now, event);
     }
