@@ -34,7 +34,7 @@ fn padding_may_be_stored_beside_data_but_not_alone_or_after_arithmetic() {
 
 #[test]
 fn each_bit_is_followed() {
-    check(1, "and.b32 r0, x, §; setp.eq.u32 p, r0, 5; @p ret;", "0xff", "0x1ff", "branches on it");
+    check(1, "and.b32 r0, x, §; setp.eq.u32 p, r0, 7; @p ret;", "0xff", "0x1ff", "branches on it");
     check(
         1,
         "add.u32 r0, x, 1; shl.b32 r0, r0, §; cvt.u64.u32 a, r0; shr.u64 a, a, 22; add.u64 a, a, out; ld.u8 r1, [a];",
