@@ -1,6 +1,8 @@
 //! Integer products, dot products and sums of differences that Rust has no operator for.
+//!
+//! Where ptxas makes a longer sequence of an instruction than it need, the wrapper of that name uses a shorter one.
 
-use crate::number::{Number, cast, ternary};
+use crate::number::{Number, cast};
 use crate::ptx;
 
 /// An integer of 16, 32 or 64 bits.
@@ -61,15 +63,20 @@ macro_rules! uniform {
     };
 }
 
-macro_rules! widening {
-    ($opcode:ident($a:ident, $b:ident $(, $c:ident)?)) => {
-        match (T::SIGNED, T::BITS) {
-            (false, 16) => run!($opcode.wide.u16($a: u16, $b: u16 $(, $c: u32)?) -> u32),
-            (true, 16) => run!($opcode.wide.s16($a: i16, $b: i16 $(, $c: i32)?) -> i32),
-            (false, _) => run!($opcode.wide.u32($a: u32, $b: u32 $(, $c: u64)?) -> u64),
-            (true, _) => run!($opcode.wide.s32($a: i32, $b: i32 $(, $c: i64)?) -> i64),
+/// `a * b + c` as its two halves, which ptxas makes one `IMAD.WIDE`. To `mad.wide` it gives two additions as well.
+macro_rules! mad_by_halves {
+    ($type:ident, $a:expr, $b:expr, $c:expr) => {{
+        let mut sum: u64 = cast($c);
+        let (a, b) = ($a, $b);
+        ptx! {
+            .reg .b32 low, high;
+            mov.b64 {low, high}, sum;
+            mad.lo.cc.$type low, a, b, low;
+            madc.hi.$type high, a, b, high;
+            mov.b64 sum, {low, high};
         }
-    };
+        cast(sum)
+    }};
 }
 
 macro_rules! dot {
@@ -110,30 +117,38 @@ pub fn mul_hi<T: Integer>(a: T, b: T) -> T {
 /// ```
 #[inline(always)]
 pub fn mul_wide<T: Narrow>(a: T, b: T) -> T::Wide {
-    widening!(mul(a, b))
+    match (T::SIGNED, T::BITS) {
+        (false, 16) => run!(mul.wide.u16(a: u16, b: u16) -> u32),
+        (true, 16) => run!(mul.wide.s16(a: i16, b: i16) -> i32),
+        (false, _) => run!(mul.wide.u32(a: u32, b: u32) -> u64),
+        (true, _) => run!(mul.wide.s32(a: i32, b: i32) -> i64),
+    }
 }
 
-/// The whole product plus `c`, wrapping: `mad.wide`.
+/// The whole product plus `c`, wrapping: `mad.wide` for 16 bits, and `mad.lo.cc` with `madc.hi` for 32.
 ///
 /// ```
 /// assert_eq!(ptx_runtime::int::mad_wide(1_u32 << 31, 4, 1), (1 << 33) + 1);
 /// ```
 #[inline(always)]
 pub fn mad_wide<T: Narrow>(a: T, b: T, c: T::Wide) -> T::Wide {
-    widening!(mad(a, b, c))
+    match (T::SIGNED, T::BITS) {
+        (false, 16) => run!(mad.wide.u16(a: u16, b: u16, c: u32) -> u32),
+        (true, 16) => run!(mad.wide.s16(a: i16, b: i16, c: i32) -> i32),
+        (false, _) => mad_by_halves!(u32, cast::<T, u32>(a), cast::<T, u32>(b), c),
+        (true, _) => mad_by_halves!(s32, cast::<T, i32>(a), cast::<T, i32>(b), c),
+    }
 }
 
-/// The low 32 bits of the product of the low 24 bits of each, which are sign-extended for `i32`: `mul24.lo`.
+/// The low 32 bits of the product of the low 24 bits of each, which are sign-extended for `i32`, as `mul24.lo` gives.
 ///
 /// ```
 /// assert_eq!(ptx_runtime::int::mul24(0x7700_0003_u32, 5), 15);
 /// ```
 #[inline(always)]
 pub fn mul24<T: Int32>(a: T, b: T) -> T {
-    match T::SIGNED {
-        false => run!(mul24.lo.u32(a: u32, b: u32) -> u32),
-        true => run!(mul24.lo.s32(a: i32, b: i32) -> i32),
-    }
+    let low_bits = |x: T| if T::SIGNED { cast::<T, i32>(x) << 8 >> 8 } else { cast::<T, i32>(x) & 0xff_ffff };
+    cast(low_bits(a).wrapping_mul(low_bits(b)))
 }
 
 /// `c` plus the dot product of the four bytes of `a` and of `b`, wrapping: `dp4a`.
@@ -167,17 +182,62 @@ pub fn dp2a_hi<A: Dot<B>, B: Int32>(a: A, b: B, c: A::Sum) -> A::Sum {
     dot!(dp2a.hi(a, b, c))
 }
 
-ternary! {
-    /// `(value << shift.min(32)) + other`, wrapping: `vshl.clamp.add`.
-    vshl_add(value, shift, other) = [vshl.u32.u32.u32.clamp.add], (3, 4, 1) => 49;
-    /// The smaller of `value << shift.min(32)`, which keeps its high bits, and `other`: `vshl.clamp.min`.
-    vshl_min(value, shift, other) = [vshl.u32.u32.u32.clamp.min], (3, 4, 40) => 40;
-    /// The low 32 bits of the larger of `value << shift.min(32)`, which keeps its high bits, and `other`: `vshl.clamp.max`.
-    vshl_max(value, shift, other) = [vshl.u32.u32.u32.clamp.max], (3, 4, 40) => 48;
-    /// `(value >> shift.min(32)) + other`, wrapping: `vshr.clamp.add`.
-    vshr_add(value, shift, other) = [vshr.u32.u32.u32.clamp.add], (48, 4, 1) => 4;
-    /// The smaller of `value >> shift.min(32)` and `other`: `vshr.clamp.min`.
-    vshr_min(value, shift, other) = [vshr.u32.u32.u32.clamp.min], (48, 4, 2) => 2;
-    /// The larger of `value >> shift.min(32)` and `other`: `vshr.clamp.max`.
-    vshr_max(value, shift, other) = [vshr.u32.u32.u32.clamp.max], (48, 4, 2) => 3;
+/// `(value << shift.min(32)) + other`, wrapping, as `vshl.clamp.add` gives.
+///
+/// ```
+/// assert_eq!(ptx_runtime::int::vshl_add(3, 4, 1), 49);
+/// ```
+#[inline(always)]
+pub fn vshl_add(value: u32, shift: u32, other: u32) -> u32 {
+    value.unbounded_shl(shift).wrapping_add(other)
+}
+
+/// The smaller of `value << shift.min(32)`, which keeps its high bits, and `other`, as `vshl.clamp.min` gives.
+///
+/// ```
+/// assert_eq!(ptx_runtime::int::vshl_min(3, 4, 40), 40);
+/// ```
+#[inline(always)]
+pub fn vshl_min(value: u32, shift: u32, other: u32) -> u32 {
+    (u64::from(value) << shift.min(32)).min(other.into()) as u32
+}
+
+/// The low 32 bits of the larger of `value << shift.min(32)`, which keeps its high bits, and `other`, as `vshl.clamp.max` gives.
+///
+/// ```
+/// assert_eq!(ptx_runtime::int::vshl_max(3, 4, 40), 48);
+/// ```
+#[inline(always)]
+pub fn vshl_max(value: u32, shift: u32, other: u32) -> u32 {
+    (u64::from(value) << shift.min(32)).max(other.into()) as u32
+}
+
+/// `(value >> shift.min(32)) + other`, wrapping, as `vshr.clamp.add` gives.
+///
+/// ```
+/// assert_eq!(ptx_runtime::int::vshr_add(48, 4, 1), 4);
+/// ```
+#[inline(always)]
+pub fn vshr_add(value: u32, shift: u32, other: u32) -> u32 {
+    value.unbounded_shr(shift).wrapping_add(other)
+}
+
+/// The smaller of `value >> shift.min(32)` and `other`, as `vshr.clamp.min` gives.
+///
+/// ```
+/// assert_eq!(ptx_runtime::int::vshr_min(48, 4, 2), 2);
+/// ```
+#[inline(always)]
+pub fn vshr_min(value: u32, shift: u32, other: u32) -> u32 {
+    value.unbounded_shr(shift).min(other)
+}
+
+/// The larger of `value >> shift.min(32)` and `other`, as `vshr.clamp.max` gives.
+///
+/// ```
+/// assert_eq!(ptx_runtime::int::vshr_max(48, 4, 2), 3);
+/// ```
+#[inline(always)]
+pub fn vshr_max(value: u32, shift: u32, other: u32) -> u32 {
+    value.unbounded_shr(shift).max(other)
 }

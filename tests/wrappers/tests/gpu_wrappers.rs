@@ -19,7 +19,7 @@ const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/cases.ptx"));
 /// Tells a child which case to start from.
 const FIRST: &str = "FIRST_CASE";
 const PASSED: &str = "case passed";
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIME_LIMIT: Duration = Duration::from_secs(5);
 
 fn cases() -> Vec<&'static Case> {
     let skipped = env::var("SKIPPED_CASES").unwrap_or_default();
@@ -204,7 +204,7 @@ impl Device for Gpu {
         let start = Instant::now();
         loop {
             match unsafe { sys::cuStreamQuery(stream) } {
-                CUresult::CUDA_ERROR_NOT_READY if start.elapsed() < PATIENCE => std::thread::yield_now(),
+                CUresult::CUDA_ERROR_NOT_READY if start.elapsed() < TIME_LIMIT => std::thread::yield_now(),
                 CUresult::CUDA_ERROR_NOT_READY => {
                     eprintln!("`{name}` hangs");
                     process::abort();

@@ -50,10 +50,10 @@ every_width!(add_carry, |a: T, b: T, c: bool| overflowing::<T>(big(a) + big(b) +
 every_width!(sub_borrow, |a: T, b: T, c: bool| overflowing::<T>(big(a) - big(b) - u8::from(c)); "addc.cc.u32", "addc.cc.u64");
 every_width!(add, |a: T, b: T| overflowing::<T>(big(a) + big(b)); "addc.cc.u32", "addc.cc.u64");
 every_width!(sub, |a: T, b: T| overflowing::<T>(big(a) - big(b)); "addc.cc.u32", "addc.cc.u64");
-every_width!(mul, |a: T, b: T| halves::<T>(big(a) * big(b)); "madc.hi.u32", "madc.hi.u64");
+every_width!(mul, |a: T, b: T| halves::<T>(big(a) * big(b)); "madc.hi.u32", "mul.hi.u64");
 every_width!(
     mad_wide_carry, |a: T, b: T, c: T, d: T| halves::<T>(big(a) * big(b) + big(c) + big(d));
-    "madc.hi.u32", "madc.hi.u64"
+    "madc.hi.u32", "madc.hi.u32"
 );
 
 // A carry that becomes a borrow, and the reverse: the hardware's flag has opposite senses for the two.

@@ -15,14 +15,6 @@ host! {
         // Only a product of two large `u64`s wraps, and its bits are still right.
         a.wrapping_mul(b) >> bits
     }
-
-    fn shifted_left(value: u32, shift: u32) -> u64 {
-        u64::from(value) << shift.min(32)
-    }
-
-    fn shifted_right(value: u32, shift: u32) -> u32 {
-        value.unbounded_shr(shift)
-    }
 }
 
 case!(
@@ -39,11 +31,11 @@ case!(
 );
 case!(
     mad_wide, |a: T, b: T, c: Wide<T>| int::mad_wide::<T>(a, b, c) => c.wrapping_add(a as Wide<T> * b as Wide<T>);
-    u16: "mad.wide.u16", i16: "mad.wide.s16", u32: "mad.wide.u32", i32: "mad.wide.s32"
+    u16: "mad.wide.u16", i16: "mad.wide.s16", u32: "madc.hi.u32", i32: "madc.hi.s32"
 );
 case!(
     mul24, |a: T, b: T| int::mul24::<T>(a, b) => (part(a, 0, 24, T::MIN != 0) * part(b, 0, 24, T::MIN != 0)) as T;
-    u32: "mul24.lo.u32", i32: "mul24.lo.s32"
+    u32: "mul.lo", i32: "mul.lo"
 );
 
 /// `a` holds `$count` numbers, which go with the bytes of `b` from `$first` on.
@@ -69,9 +61,22 @@ dot! {
     dp2a_hi_by_i32 = dp2a_hi::<T, i32>, 2 from 2, "dp2a.hi.u32.s32", "dp2a.hi.s32";
 }
 
-case!(vshl_add, |x: u32, n: u32, c: u32| int::vshl_add(x, n, c) => c.wrapping_add(shifted_left(x, n) as u32); "vshl.clamp.add");
-case!(vshl_min, |x: u32, n: u32, c: u32| int::vshl_min(x, n, c) => shifted_left(x, n).min(c.into()) as u32; "vshl.clamp.min");
-case!(vshl_max, |x: u32, n: u32, c: u32| int::vshl_max(x, n, c) => shifted_left(x, n).max(c.into()) as u32; "vshl.clamp.max");
-case!(vshr_add, |x: u32, n: u32, c: u32| int::vshr_add(x, n, c) => c.wrapping_add(shifted_right(x, n)); "vshr.clamp.add");
-case!(vshr_min, |x: u32, n: u32, c: u32| int::vshr_min(x, n, c) => shifted_right(x, n).min(c); "vshr.clamp.min");
-case!(vshr_max, |x: u32, n: u32, c: u32| int::vshr_max(x, n, c) => shifted_right(x, n).max(c); "vshr.clamp.max");
+/// These wrappers are plain Rust, so the reference is the model of the instruction that each is named for.
+macro_rules! video_shifts {
+    ($($name:ident = $shift:ident.$then:ident, $instructions:literal;)*) => {$(
+        case!($name, |x: u32, n: u32, c: u32| int::$name(x, n, c) => {
+            let d: u32;
+            ptx_runtime::ptx! { $shift.u32.u32.u32.clamp.$then d, x, n, c; }
+            d
+        }; $instructions);
+    )*};
+}
+
+video_shifts! {
+    vshl_add = vshl.add, "shl add";
+    vshl_min = vshl.min, "shl min";
+    vshl_max = vshl.max, "shl max";
+    vshr_add = vshr.add, "shr add";
+    vshr_min = vshr.min, "shr min";
+    vshr_max = vshr.max, "shr max";
+}

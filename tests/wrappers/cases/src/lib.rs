@@ -30,6 +30,7 @@ mod mbarrier;
 mod memory;
 mod memory_atomics;
 mod mma;
+mod montgomery;
 mod special;
 mod thread;
 #[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]

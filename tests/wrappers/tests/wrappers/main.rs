@@ -4,6 +4,7 @@ mod carry_chains;
 mod coverage;
 mod equivalents;
 mod instructions;
+mod lengths;
 mod public_api;
 
 use std::panic::catch_unwind;
