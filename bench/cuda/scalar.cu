@@ -19,18 +19,13 @@ __device__ __forceinline__ uint64_t multiply_add(uint32_t a, uint32_t b, uint64_
     return d;
 }
 
-#define SEARCH(limit, bits)                \
-    "setp.lt.u32 empty, rest, " #limit ";" \
-    "@empty shl.b32 rest, rest, " #bits "; @empty add.u32 %0, %0, " #bits ";"
-
-__device__ __forceinline__ uint32_t leading_zeros(uint32_t x) {
-    uint32_t zeros;
-    asm("{ .reg .pred empty; .reg .u32 rest; mov.u32 rest, %1; mov.u32 %0, 0;"
-        SEARCH(0x10000, 16) SEARCH(0x1000000, 8) SEARCH(0x10000000, 4) SEARCH(0x40000000, 2) SEARCH(0x80000000, 1)
-        "setp.eq.u32 empty, rest, 0; @empty mov.u32 %0, 32; }"
-        : "=r"(zeros)
-        : "r"(x));
-    return zeros;
+// The same in the two instructions that ptxas makes one IMAD.WIDE.
+__device__ __forceinline__ uint64_t multiply_add_by_halves(uint32_t a, uint32_t b, uint64_t c) {
+    asm("{ .reg .b32 low, high; mov.b64 {low, high}, %0;"
+        "mad.lo.cc.u32 low, %1, %2, low; madc.hi.u32 high, %1, %2, high; mov.b64 %0, {low, high}; }"
+        : "+l"(c)
+        : "r"(a), "r"(b));
+    return c;
 }
 
 __device__ __forceinline__ uint32_t warp_sum(uint32_t value) {
@@ -62,10 +57,6 @@ __global__ void mad_wide(const uint32_t *a, const uint32_t *b, const uint64_t *c
     if (uint32_t i = index_1d(); i < n) out[i] = multiply_add(a[i], b[i], c[i]);
 }
 
-__global__ void clz(const uint32_t *x, uint32_t *out, uint32_t n) {
-    if (uint32_t i = index_1d(); i < n) out[i] = leading_zeros(x[i]);
-}
-
 __global__ void __launch_bounds__(256) reduce(const uint32_t *values, uint32_t *sums, uint32_t n) {
     __shared__ uint32_t warp_sums[8];
     const uint32_t i = index_1d(), me = threadIdx.x;
@@ -93,15 +84,7 @@ __global__ void add128_chain(const Limbs *a, const Limbs *b, Limbs *out, uint32_
 __global__ void mad_wide_chain(const uint32_t *b, const uint64_t *c, uint64_t *out, uint32_t n) {
     if (uint32_t i = index_1d(); i < n) {
         uint64_t x = c[i];
-        chain([&, factor = b[i]] { x = multiply_add(x >> 32, factor, x); });
-        out[i] = x;
-    }
-}
-
-__global__ void clz_chain(const uint32_t *first, uint32_t *out, uint32_t n) {
-    if (uint32_t i = index_1d(); i < n) {
-        uint32_t x = first[i];
-        chain([&] { x = x * 5 + leading_zeros(x); });
+        chain([&, factor = b[i]] { x = multiply_add_by_halves(x >> 32, factor, x); });
         out[i] = x;
     }
 }

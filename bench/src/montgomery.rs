@@ -1,64 +1,141 @@
-//! Chains of BN254 Montgomery products, against our own CUDA C++.
+//! Chains of Montgomery products in the base fields of two curves, against our own CUDA C++.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context as _, Result, ensure};
 use cust::prelude::*;
 use num_bigint::BigUint;
+use ptx_bench_kernels::montgomery as kernels;
 
 use crate::gpu::{Gpu, KERNELS};
 use crate::report::{Goal, Row};
 
-type Words = [u32; 8];
-
-const MODULUS: &str = "21888242871839275222246405745257275088696311157297823662689037894645226208583";
+const BN254: &str = "30644e72e131a029b85045b68181585d97816a916871ca8d3c208c16d87cfd47";
+const BLS12_381: &str =
+    "1a0111ea397fe69a4b1ba7b6434bacd764774b84f38512bf6730d2a0f6b0f6241eabfffeb153ffffb9feffffffffaaab";
 /// 8,192 for each multiprocessor of an H100 or H200.
 const THREADS: u32 = 1_081_344;
 const BLOCK: u32 = 128;
 const STEPS: u32 = 1000;
-/// How many chains num-bigint works out. In the rest, the three kernels must agree.
+/// How many chains num-bigint works out. In the rest, the kernels must agree.
 const CHECKED: usize = 512;
 
-/// Checks and times both kinds of chain.
-pub fn run() -> Result<Vec<Row>> {
-    let gpu = Gpu::new()?;
-    let stream = &gpu.stream;
-    let (ours, cuda) = (gpu.load(KERNELS)?, gpu.load_cuda(include_str!("../cuda/montgomery.cu"))?);
-    let modulus: BigUint = MODULUS.parse()?;
-    let (a, b) = inputs(&modulus);
-    let (device_a, device_b) = (DeviceBuffer::from_slice(&a)?, DeviceBuffer::from_slice(&b)?);
+type Numbers<const N: usize> = DeviceBuffer<[u32; N]>;
 
-    let mut rows = Vec::new();
-    for (chain, fp64_goal) in [(Chain::FixedFactor, Goal::AtLeast(1.2)), (Chain::NewFactors, Goal::None)] {
-        let name = chain.name();
-        let kernels = [
-            cuda.get_function(name)?,
-            ours.get_function(format!("integer_{name}"))?,
-            ours.get_function(format!("fp64_{name}"))?,
-        ];
-        let poison = vec![[u32::MAX; 8]; a.len()];
-        let outputs = kernels.iter().map(|_| DeviceBuffer::from_slice(&poison)).collect::<Result<Vec<_>, _>>()?;
-        let launch = |i: usize| {
-            let kernel = &kernels[i];
-            let [a, b, out] = [&device_a, &device_b, &outputs[i]].map(|buffer| buffer.as_device_ptr());
-            // SAFETY: each buffer has an element for each thread.
-            Ok(unsafe { launch!(kernel<<<THREADS / BLOCK, BLOCK, 0, stream>>>(a, b, out, STEPS)) }?)
+/// Launches a chain on two buffers of factors and one for the results, which must each have [`THREADS`] numbers.
+type Launch<const N: usize> = unsafe fn(&Module, &Stream, [&Numbers<N>; 2], &mut Numbers<N>) -> ptx_launch::Result;
+
+macro_rules! launcher {
+    ($kernel:ident) => {
+        |module, stream, [a, b], out| unsafe {
+            ptx_launch::launch!(module, stream, kernels::$kernel[THREADS / BLOCK, BLOCK](a, b, out, STEPS))
+        }
+    };
+}
+
+/// One of our kernels: what its row adds to the chain's name, its launch, and its goal.
+type Contender<const N: usize> = (&'static str, Launch<N>, Goal);
+
+/// Checks and times both kinds of chain in both fields.
+pub fn run() -> Result<Vec<Row>> {
+    const PARITY: Goal = Goal::AtLeast(0.98);
+    let gpu = Gpu::new()?;
+    let modules = [gpu.load(KERNELS)?, gpu.load_cuda(include_str!("../cuda/montgomery.cu"))?];
+    let (bn254, bls12_381) = (Field::<8>::new("BN254", BN254)?, Field::<12>::new("BLS12-381", BLS12_381)?);
+    let rows = [
+        bn254.measure::<3>(
+            &gpu,
+            &modules,
+            Chain::FixedFactor,
+            &[
+                ("", launcher!(bn254_fixed_factor), PARITY),
+                (", FP64", launcher!(fp64_fixed_factor), Goal::AtLeast(1.2)),
+            ],
+        )?,
+        bn254.measure::<3>(
+            &gpu,
+            &modules,
+            Chain::NewFactors,
+            &[("", launcher!(bn254_new_factors), PARITY), (", FP64", launcher!(fp64_new_factors), Goal::None)],
+        )?,
+        bls12_381.measure::<2>(
+            &gpu,
+            &modules,
+            Chain::FixedFactor,
+            &[("", launcher!(bls12_381_fixed_factor), PARITY)],
+        )?,
+        bls12_381.measure::<2>(&gpu, &modules, Chain::NewFactors, &[("", launcher!(bls12_381_new_factors), PARITY)])?,
+    ];
+    Ok(rows.concat())
+}
+
+/// A modulus, and a pair of numbers below it for each thread.
+struct Field<const N: usize> {
+    name: &'static str,
+    modulus: BigUint,
+    factors: [Vec<[u32; N]>; 2],
+}
+
+impl<const N: usize> Field<N> {
+    /// The pairs are every pair of some edge values, and then random ones.
+    fn new(name: &'static str, hex: &str) -> Result<Self> {
+        let modulus = BigUint::parse_bytes(hex.as_bytes(), 16).context("the modulus is not in hex")?;
+        let powers = [0, 1, 32, 52, 104, 208, modulus.bits() - 1].map(|bits| BigUint::from(1u32) << bits);
+        let edges: Vec<_> =
+            powers.iter().flat_map(|power| [words(&(power - 1u32)), words(&(&modulus - power))]).collect();
+        let top = words::<N>(&modulus)[N - 1];
+        let mut random = fastrand::Rng::with_seed(254);
+        let mut number = || std::array::from_fn(|i| if i < N - 1 { random.u32(..) } else { random.u32(..top) });
+        let pairs = edges.iter().flat_map(|&a| edges.iter().map(move |&b| (a, b)));
+        let (a, b) = pairs.chain(std::iter::repeat_with(|| (number(), number()))).take(THREADS as usize).unzip();
+        Ok(Self { name, modulus, factors: [a, b] })
+    }
+
+    /// A row for each of `ours`. The baseline is the kernel of CUDA C++ that has the first one's name, and is the last
+    /// of `ALL` kernels.
+    fn measure<const ALL: usize>(
+        &self,
+        gpu: &Gpu,
+        [rust, cuda]: &[Module; 2],
+        chain: Chain,
+        ours: &[Contender<N>],
+    ) -> Result<Vec<Row>> {
+        let (work, [a, b]) = (format!("{}, {}", self.name, chain.name()), &self.factors);
+        let factors = [&DeviceBuffer::from_slice(a)?, &DeviceBuffer::from_slice(b)?];
+        let launch = |i: usize, out: &mut Numbers<N>| {
+            let (launch, module) = ours.get(i).map_or((ours[0].1, cuda), |contender| (contender.1, rust));
+            // SAFETY: each buffer has a number for each thread.
+            anyhow::Ok(unsafe { launch(module, &gpu.stream, factors, out) }?)
+        };
+        let poison = vec![[u32::MAX; N]; a.len()];
+        let mut out = DeviceBuffer::from_slice(&poison)?;
+        let mut results = |i| {
+            out.copy_from(&poison)?;
+            launch(i, &mut out)?;
+            let mut results = poison.clone();
+            out.copy_to(&mut results)?;
+            anyhow::Ok(results)
         };
 
-        (0..3).try_for_each(launch)?;
-        let baseline = outputs[0].as_host_vec()?;
+        let baseline = results(ours.len())?;
         for i in 0..CHECKED {
-            let expected = chain.expected(&modulus, BigUint::from_slice(&a[i]), BigUint::from_slice(&b[i]));
-            ensure!(baseline[i] == words(&expected), "{name}: CUDA C++ is wrong for {:x?} and {:x?}", a[i], b[i]);
+            let expected = chain.expected(&self.modulus, N, BigUint::from_slice(&a[i]), BigUint::from_slice(&b[i]));
+            ensure!(baseline[i] == words(&expected), "{work}: CUDA C++ is wrong for {:x?} and {:x?}", a[i], b[i]);
         }
-        ensure!(outputs[1].as_host_vec()? == baseline, "{name}: the integer kernel is wrong");
-        ensure!(outputs[2].as_host_vec()? == baseline, "{name}: the FP64 kernel is wrong");
+        for (i, (suffix, ..)) in ours.iter().enumerate() {
+            ensure!(results(i)? == baseline, "{work}{suffix}: our kernel is wrong");
+        }
 
-        let [theirs, integer, fp64] = gpu.time(9, launch)?.map(|time| f64::from(THREADS * STEPS) / time / 1e9);
-        for (pipe, ours, goal) in [("integer", integer, Goal::AtLeast(0.98)), ("FP64", fp64, fp64_goal)] {
-            let work = format!("Montgomery, {}, {pipe}", name.replace('_', " "));
-            rows.push(Row { work, baseline: "nvcc, integer", unit: "G/s", ours, theirs, goal });
-        }
+        let rates = gpu.time::<ALL>(9, |i| launch(i, &mut out))?.map(|time| f64::from(THREADS * STEPS) / time / 1e9);
+        let theirs = rates[ours.len()];
+        let row = |(&(suffix, _, goal), ours): (&Contender<N>, f64)| Row {
+            work: format!("{work}{suffix}"),
+            baseline: "nvcc, integer",
+            unit: "G/s",
+            ours,
+            theirs,
+            goal,
+        };
+        Ok(ours.iter().zip(rates).map(row).collect())
     }
-    Ok(rows)
 }
 
 #[derive(Clone, Copy)]
@@ -70,13 +147,13 @@ enum Chain {
 impl Chain {
     fn name(self) -> &'static str {
         match self {
-            Self::FixedFactor => "fixed_factor",
-            Self::NewFactors => "new_factors",
+            Self::FixedFactor => "fixed factor",
+            Self::NewFactors => "new factors",
         }
     }
 
-    fn expected(self, modulus: &BigUint, mut x: BigUint, mut y: BigUint) -> BigUint {
-        let inverse_radix = (BigUint::from(1u32) << 256u32).modinv(modulus).expect("the modulus is odd");
+    fn expected(self, modulus: &BigUint, limbs: usize, mut x: BigUint, mut y: BigUint) -> BigUint {
+        let inverse_radix = (BigUint::from(1u32) << (32 * limbs)).modinv(modulus).expect("the modulus is odd");
         for _ in 0..STEPS {
             let product = &x * &y * &inverse_radix % modulus;
             match self {
@@ -88,18 +165,7 @@ impl Chain {
     }
 }
 
-fn words(number: &BigUint) -> Words {
+fn words<const N: usize>(number: &BigUint) -> [u32; N] {
     let mut digits = number.iter_u32_digits();
     std::array::from_fn(|_| digits.next().unwrap_or(0))
-}
-
-/// Every pair of some edge values, and then random numbers below the modulus.
-fn inputs(modulus: &BigUint) -> (Vec<Words>, Vec<Words>) {
-    let powers = [0u32, 1, 32, 52, 104, 208, 253].map(|bits| BigUint::from(1u32) << bits);
-    let edges: Vec<_> = powers.iter().flat_map(|power| [words(&(power - 1u32)), words(&(modulus - power))]).collect();
-    let top = words(modulus)[7];
-    let mut random = fastrand::Rng::with_seed(254);
-    let mut number = || std::array::from_fn(|i| if i < 7 { random.u32(..) } else { random.u32(..top) });
-    let pairs = edges.iter().flat_map(|&a| edges.iter().map(move |&b| (a, b)));
-    pairs.chain(std::iter::repeat_with(|| (number(), number()))).take(THREADS as usize).unzip()
 }

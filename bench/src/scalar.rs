@@ -1,9 +1,10 @@
 //! The small examples against the same kernels in CUDA C++ with inline PTX, and in plain Rust.
 
-use std::ffi::c_void;
-
 use anyhow::{Result, ensure};
+use cust::memory::DevicePointer;
 use cust::prelude::*;
+use ptx_bench_kernels::scalar;
+use ptx_example_kernels::{add128, mad_wide, reduce};
 
 use crate::gpu::{Gpu, KERNELS};
 use crate::report::{Goal, Row};
@@ -14,12 +15,23 @@ const WORDS: usize = 1 << 26;
 const CHAINS: usize = 1 << 20;
 const STEPS: usize = 1000;
 
+/// Launches a kernel on the three arrays and an output, which must have enough for the given number of threads.
+type Launch = unsafe fn(&Module, &Stream, [DevicePointer<u32>; 3], DevicePointer<u32>, u32) -> ptx_launch::Result;
+
+/// The [`Launch`] of a kernel that reads the first few arrays, as whatever types it takes.
+macro_rules! launcher {
+    ($kernel:path, $($input:ident),+) => {
+        |module, stream, [$($input,)+ ..], out, n| unsafe {
+            ptx_launch::launch!(module, stream, $kernel[n / BLOCK, BLOCK]($($input.cast(),)+ out.cast(), n))
+        }
+    };
+}
+
 /// A kernel that takes some of the arrays, an output and a count.
 struct Case {
     work: &'static str,
-    kernel: &'static str,
-    /// How many arrays it reads.
-    inputs: usize,
+    /// The one with inline PTX, which has the same name in CUDA C++, and the one in plain Rust.
+    kernels: [Launch; 2],
     /// Its threads, which is also the count.
     threads: usize,
     /// How much it does for each thread, and the unit for 10⁹ of that in a second.
@@ -43,11 +55,10 @@ fn multiply_add(a: u32, b: u32, c: u64) -> u64 {
     (u64::from(a) * u64::from(b)).wrapping_add(c)
 }
 
-const CASES: [Case; 7] = [
+const CASES: [Case; 5] = [
     Case {
         work: "128-bit add",
-        kernel: "add128",
-        inputs: 2,
+        kernels: [launcher!(add128::add128, a, b), launcher!(scalar::plain_add128, a, b)],
         threads: WORDS / 4,
         amount: (48, "GB/s"),
         output: (4, 1),
@@ -55,26 +66,15 @@ const CASES: [Case; 7] = [
     },
     Case {
         work: "mad.wide",
-        kernel: "mad_wide",
-        inputs: 3,
+        kernels: [launcher!(mad_wide::mad_wide, a, b, c), launcher!(scalar::plain_mad_wide, a, b, c)],
         threads: WORDS / 2,
         amount: (24, "GB/s"),
         output: (2, 1),
         expected: |[a, b, c], i| multiply_add(a[i], b[i], element(c, 2, i) as u64).into(),
     },
     Case {
-        work: "clz",
-        kernel: "clz",
-        inputs: 1,
-        threads: WORDS,
-        amount: (8, "GB/s"),
-        output: (1, 1),
-        expected: |[x, ..], i| x[i].leading_zeros().into(),
-    },
-    Case {
         work: "block reduction",
-        kernel: "reduce",
-        inputs: 1,
+        kernels: [launcher!(reduce::reduce, a), launcher!(scalar::plain_reduce, a)],
         threads: WORDS,
         amount: (4, "GB/s"),
         output: (1, BLOCK as usize),
@@ -84,8 +84,7 @@ const CASES: [Case; 7] = [
     },
     Case {
         work: "128-bit add, chain",
-        kernel: "add128_chain",
-        inputs: 2,
+        kernels: [launcher!(scalar::add128_chain, a, b), launcher!(scalar::plain_add128_chain, a, b)],
         threads: CHAINS,
         amount: (STEPS, "G/s"),
         output: (4, 1),
@@ -93,21 +92,11 @@ const CASES: [Case; 7] = [
     },
     Case {
         work: "mad.wide, chain",
-        kernel: "mad_wide_chain",
-        inputs: 2,
+        kernels: [launcher!(scalar::mad_wide_chain, a, b), launcher!(scalar::plain_mad_wide_chain, a, b)],
         threads: CHAINS,
         amount: (STEPS, "G/s"),
         output: (2, 1),
         expected: |[b, c, _], i| chain(element(c, 2, i) as u64, |c| multiply_add((c >> 32) as u32, b[i], c)).into(),
-    },
-    Case {
-        work: "clz, chain",
-        kernel: "clz_chain",
-        inputs: 1,
-        threads: CHAINS,
-        amount: (STEPS, "G/s"),
-        output: (1, 1),
-        expected: |[x, ..], i| chain(x[i], |x| x.wrapping_mul(5).wrapping_add(x.leading_zeros())).into(),
     },
 ];
 
@@ -116,23 +105,21 @@ pub fn run() -> Result<Vec<Row>> {
     let gpu = Gpu::new()?;
     let (rust, cuda) = (gpu.load(KERNELS)?, gpu.load_cuda(include_str!("../cuda/scalar.cu"))?);
     let mut random = fastrand::Rng::with_seed(128);
-    // The first array's words have all lengths, for the sake of clz.
-    let arrays: [Vec<u32>; 3] =
-        [33, 1, 1].map(|shifts| (0..WORDS).map(|_| random.u32(..).unbounded_shr(random.u32(..shifts))).collect());
+    let arrays: [Vec<u32>; 3] = std::array::from_fn(|_| (0..WORDS).map(|_| random.u32(..)).collect());
     let buffers = arrays.iter().map(|array| DeviceBuffer::from_slice(array)).collect::<Result<Vec<_>, _>>()?;
+    let inputs = std::array::from_fn(|i| buffers[i].as_device_ptr());
 
     let mut rows = Vec::new();
-    for Case { work, kernel, inputs, threads, amount: (amount, unit), output: (width, sharing), expected } in CASES {
-        let kernels =
-            [rust.get_function(kernel)?, cuda.get_function(kernel)?, rust.get_function(format!("plain_{kernel}"))?];
+    for Case { work, kernels, threads, amount: (amount, unit), output: (width, sharing), expected } in CASES {
+        let contenders = [(kernels[0], &rust), (kernels[0], &cuda), (kernels[1], &rust)];
         let elements = threads / sharing;
         let mut output = DeviceBuffer::<u32>::zeroed(elements * width)?;
-        let pointers: Vec<_> = buffers[..inputs].iter().chain([&output]).map(|buffer| buffer.as_device_ptr()).collect();
-        let n = u32::try_from(threads)?;
-        let mut arguments: Vec<*mut c_void> = pointers.iter().map(address).collect();
-        arguments.push(address(&n));
-        // SAFETY: these are the kernel's parameters, and each buffer has enough for `n` threads.
-        let launch = |i: usize| Ok(unsafe { gpu.stream.launch(&kernels[i], n / BLOCK, BLOCK, 0, &arguments) }?);
+        let (out, n) = (output.as_device_ptr(), u32::try_from(threads)?);
+        let launch = |i: usize| {
+            let (launch, module) = contenders[i];
+            // SAFETY: each buffer has enough for `n` threads.
+            Ok(unsafe { launch(module, &gpu.stream, inputs, out, n) }?)
+        };
 
         let mut result = |i| {
             output.set_8(0xff)?;
@@ -143,9 +130,9 @@ pub fn run() -> Result<Vec<Row>> {
         // The CPU takes a while over a chain, so it does a share of those.
         let stride = if threads == CHAINS { 61 } else { 1 };
         let wrong = (0..elements).step_by(stride).find(|&i| element(&ours, width, i) != expected(&arrays, i));
-        ensure!(wrong.is_none(), "{kernel} is wrong at element {}", wrong.unwrap_or_default());
-        ensure!(result(1)? == ours, "{kernel} in CUDA C++ gives another result");
-        ensure!(result(2)? == ours, "{kernel} in plain Rust gives another result");
+        ensure!(wrong.is_none(), "{work} is wrong at element {}", wrong.unwrap_or_default());
+        ensure!(result(1)? == ours, "{work} in CUDA C++ gives another result");
+        ensure!(result(2)? == ours, "{work} in plain Rust gives another result");
 
         let [ours, nvcc, plain] = gpu.time(51, launch)?.map(|time| (threads * amount) as f64 / time / 1e9);
         for (baseline, theirs, goal) in [("nvcc", nvcc, Goal::AtLeast(0.98)), ("plain Rust", plain, Goal::None)] {
@@ -153,8 +140,4 @@ pub fn run() -> Result<Vec<Row>> {
         }
     }
     Ok(rows)
-}
-
-fn address<T>(argument: &T) -> *mut c_void {
-    std::ptr::from_ref(argument).cast_mut().cast()
 }

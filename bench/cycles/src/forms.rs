@@ -2,20 +2,26 @@
 
 use ptx_runtime::{kernel, ptx, shared};
 
-use crate::{Sample, measure, thread};
+use crate::{Sample, Scratch, measure, thread};
 
 /// Each form has the first value of its chain and a constant, then a step that makes `d` from the last two values
 /// `x` and `y` and the constant `k`. Only the names are passed in, for the sake of hygiene.
 macro_rules! forms {
-    (|$d:ident, $x:ident, $y:ident, $k:ident| $($name:ident $values:expr => { $($step:tt)* })*) => {$(
+    (|$d:ident, $x:ident, $y:ident, $k:ident| $($name:ident $values:expr => { $($step:tt)* })*) => {
+        /// Calls the macro `$callback` with the names of all the kernels.
+        #[macro_export]
+        macro_rules! with_kernels {
+            ($callback:ident) => { $callback!($($name)*) };
+        }
+    $(
         /// # Safety
         ///
-        /// Launch one block, with a [`Sample`] for each thread.
+        /// Launch one block, with a [`Scratch`] and a [`Sample`] for each thread.
         #[kernel(max_threads = 1024)]
         #[allow(unused_variables, unused_unsafe, unused_assignments)]
-        pub unsafe fn $name(samples: *mut Sample, window: u32) {
+        pub unsafe fn $name(scratch: *mut Scratch, samples: *mut Sample, window: u32) {
             unsafe {
-                measure(samples, window, $values, |$x, $y, $k| {
+                measure(scratch, samples, window, $values, |$x, $y, $k| {
                     let mut $d = $x;
                     ptx! { $($step)* }
                     $d

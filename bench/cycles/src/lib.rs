@@ -11,13 +11,11 @@ use ptx_runtime::{ptx, unroll};
 
 const STEPS: usize = if cfg!(feature = "long") { 128 } else { 64 };
 
-/// What a thread measured, with room to hide two values from the optimisers.
-#[repr(C, align(8))]
-pub struct Sample {
-    scratch: [u32; 8],
-    rounds: u32,
-    cycles: u32,
-}
+/// A thread's room to hide two values from the optimisers.
+pub type Scratch = [u64; 4];
+
+/// What a thread measured: its rounds, and the cycles that they took.
+pub type Sample = [u32; 2];
 
 #[inline(always)]
 fn clock() -> u32 {
@@ -37,10 +35,16 @@ fn thread() -> u32 {
 ///
 /// `step` gets the last two results and a constant. A result that is used twice can't be merged into the next one.
 #[inline(always)]
-unsafe fn measure<T: Copy>(samples: *mut Sample, window: u32, values: [T; 2], step: impl Fn(T, T, T) -> T) {
-    const { assert!(size_of::<[T; 2]>() <= size_of::<[u32; 8]>()) };
+unsafe fn measure<T: Copy>(
+    scratch: *mut Scratch,
+    samples: *mut Sample,
+    window: u32,
+    values: [T; 2],
+    step: impl Fn(T, T, T) -> T,
+) {
+    const { assert!(size_of::<[T; 2]>() <= size_of::<Scratch>()) };
     let sample = unsafe { samples.add(thread() as usize) };
-    let scratch = sample.cast::<[T; 2]>();
+    let scratch = unsafe { scratch.add(thread() as usize) }.cast::<[T; 2]>();
     let start = clock();
     let [mut x, k] = unsafe {
         scratch.write(values);
@@ -54,5 +58,5 @@ unsafe fn measure<T: Copy>(samples: *mut Sample, window: u32, values: [T; 2], st
         rounds += 1;
         cycles = clock().wrapping_sub(start);
     }
-    unsafe { (*scratch, (*sample).rounds, (*sample).cycles) = ([x, y], rounds, cycles) }
+    unsafe { (*scratch, *sample) = ([x, y], [rounds, cycles]) }
 }

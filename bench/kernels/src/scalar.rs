@@ -1,10 +1,8 @@
 //! The small examples again: in plain Rust, and as chains in registers, where memory can't hide a wasted instruction.
 
 use ptx_example_kernels::add128::{Limbs, add};
-use ptx_example_kernels::clz::leading_zeros;
-use ptx_example_kernels::mad_wide::multiply_add;
 use ptx_example_kernels::reduce::THREADS;
-use ptx_runtime::{kernel, ptx, shared, thread, unroll};
+use ptx_runtime::{int, kernel, ptx, shared, thread, unroll};
 
 #[inline(always)]
 fn plain_add(a: Limbs, b: Limbs) -> Limbs {
@@ -47,14 +45,11 @@ macro_rules! elementwise {
 elementwise! {
     plain_add128(a: Limbs, b: Limbs) -> Limbs = plain_add(a, b);
     plain_mad_wide(a: u32, b: u32, c: u64) -> u64 = plain_multiply_add(a, b, c);
-    plain_clz(x: u32) -> u32 = x.leading_zeros();
 
     add128_chain(a: Limbs, b: Limbs) -> Limbs = chain((a, b), |(a, b)| (add(a, b), a)).0;
     plain_add128_chain(a: Limbs, b: Limbs) -> Limbs = chain((a, b), |(a, b)| (plain_add(a, b), a)).0;
-    mad_wide_chain(b: u32, c: u64) -> u64 = chain(c, |c| multiply_add((c >> 32) as u32, b, c));
+    mad_wide_chain(b: u32, c: u64) -> u64 = chain(c, |c| int::mad_wide((c >> 32) as u32, b, c));
     plain_mad_wide_chain(b: u32, c: u64) -> u64 = chain(c, |c| plain_multiply_add((c >> 32) as u32, b, c));
-    clz_chain(x: u32) -> u32 = chain(x, |x| x.wrapping_mul(5).wrapping_add(leading_zeros(x)));
-    plain_clz_chain(x: u32) -> u32 = chain(x, |x| x.wrapping_mul(5).wrapping_add(x.leading_zeros()));
 }
 
 /// The block reduction with no shuffles, which plain Rust lacks: a tree in shared memory.

@@ -1,10 +1,11 @@
 //! Measures the latency and throughput of single instructions, and prints them as the table that `cargo ptx` embeds.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context as _, Result, ensure};
 use cust::prelude::*;
 use ptx_bench::cycles::{EXTRA_STEPS, Form, forms};
 use ptx_bench::gpu::{Gpu, card};
 use ptx_bench::timing::medians;
+use ptx_bench_cycles::{Sample, Scratch, with_kernels};
 
 const BUILDS: [&str; 2] = [
     include_str!(concat!(env!("OUT_DIR"), "/cycles-short.ptx")),
@@ -16,8 +17,20 @@ const FULL_BLOCK: u32 = 1024;
 /// The cycles that each thread adds to a run, so that a full block of the slowest form still does many rounds.
 const WINDOW_PER_THREAD: u32 = 12_000;
 
-/// The kernels' `Sample`: eight words of scratch, then the rounds and the cycles.
-type Sample = [u32; 10];
+/// Launches one block of a kernel, with a thread for each sample. There must be as much scratch.
+type Launch = unsafe fn(&Module, &Stream, &mut DeviceBuffer<Scratch>, &mut DeviceBuffer<Sample>) -> ptx_launch::Result;
+
+macro_rules! launchers {
+    ($($kernel:ident)*) => {
+        &[$((stringify!($kernel), |module, stream, scratch, samples| {
+            let threads = samples.len() as u32;
+            let window = WINDOW_PER_THREAD * threads;
+            unsafe { ptx_launch::launch!(module, stream, ptx_bench_cycles::forms::$kernel[1, threads](scratch, samples, window)) }
+        })),*]
+    };
+}
+
+const KERNELS: &[(&str, Launch)] = with_kernels!(launchers);
 
 fn main() -> Result<()> {
     let gpu = Gpu::new()?;
@@ -28,8 +41,9 @@ fn main() -> Result<()> {
     println!("# sass: the machine instructions that ptxas makes of it for sm_90a, on average");
     println!("# mnemonic\tlatency\tthroughput\tsass");
     for Form { kernel, mnemonic, sass } in forms(BUILDS)? {
+        let &(_, launch) = KERNELS.iter().find(|(name, _)| *name == kernel).context("a kernel has no launcher")?;
         let cycles_per_step = |threads| {
-            let [short, long] = medians(3, |i| cycles_per_round(&gpu, &modules[i].get_function(&kernel)?, threads))?;
+            let [short, long] = medians(3, |i| cycles_per_round(&gpu, &modules[i], launch, threads))?;
             anyhow::Ok((long - short) / EXTRA_STEPS as f64)
         };
         let latency = cycles_per_step(WARP)?;
@@ -42,13 +56,13 @@ fn main() -> Result<()> {
 }
 
 /// How often some warp of one block of `threads` finishes a round of its chain.
-fn cycles_per_round(gpu: &Gpu, kernel: &Function, threads: u32) -> Result<f64> {
-    let stream = &gpu.stream;
-    let samples = DeviceBuffer::from_slice(&vec![Sample::default(); threads as usize])?;
-    // SAFETY: there is one block, and a sample for each of its threads.
-    unsafe { launch!(kernel<<<1, threads, 0, stream>>>(samples.as_device_ptr(), WINDOW_PER_THREAD * threads)) }?;
+fn cycles_per_round(gpu: &Gpu, module: &Module, launch: Launch, threads: u32) -> Result<f64> {
+    let mut scratch = DeviceBuffer::from_slice(&vec![Scratch::default(); threads as usize])?;
+    let mut samples = DeviceBuffer::from_slice(&vec![Sample::default(); threads as usize])?;
+    // SAFETY: the buffers are of one length.
+    unsafe { launch(module, &gpu.stream, &mut scratch, &mut samples) }?;
     let (mut rounds, mut cycles) = (0, 0);
-    for [.., its_rounds, its_cycles] in samples.as_host_vec()?.into_iter().step_by(WARP as usize) {
+    for [its_rounds, its_cycles] in samples.as_host_vec()?.into_iter().step_by(WARP as usize) {
         (rounds, cycles) = (rounds + its_rounds, cycles.max(its_cycles));
     }
     Ok(f64::from(cycles) / f64::from(rounds))

@@ -1,6 +1,7 @@
 //! Counting leading zeros by binary search, with declared registers and guarded instructions.
 //!
-//! The hardware has `clz`. This shows a block that has state of its own and makes decisions without branching.
+//! `u32::leading_zeros` is the hardware's `clz`, and faster. This shows a block that has state of its own
+//! and makes decisions without branching.
 
 use ptx_runtime::{kernel, ptx, thread};
 

@@ -1,4 +1,6 @@
 //! One instruction: a 32-bit multiplication with a 64-bit result and a 64-bit addend.
+//!
+//! In a hot loop, use `ptx_runtime::int::mad_wide`. It says the same in a way that ptxas makes shorter.
 
 use ptx_runtime::{kernel, ptx, thread};
 

@@ -1,5 +1,7 @@
 //! Multiplication in the base field of the BN254 curve, the inner loop of many zero-knowledge provers.
 //!
+//! This shows a long block with loops. `ptx_runtime::carry::montgomery_mul` does the same for any modulus.
+//!
 //! A number is eight 32-bit words, lowest first. Montgomery's method avoids dividing by the modulus. For each word of
 //! `b` it adds `a` times that word to a sum, then adds the multiple of the modulus that makes the sum's lowest word
 //! zero, and drops that word.
