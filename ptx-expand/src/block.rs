@@ -194,6 +194,20 @@ pub(crate) struct Constant {
 }
 
 impl Block {
+    /// Records that the next instruction uses a register, or `len` of them from it on.
+    pub(crate) fn add_access(
+        &mut self,
+        register: usize,
+        len: Option<usize>,
+        ty: Type,
+        role: Role,
+        range: Range,
+    ) -> usize {
+        let (instruction, len) = (self.instructions.len(), len.unwrap_or(1));
+        self.accesses.push(Access { instruction, register, len, role, ty, wider: false, is_guess: false, range });
+        self.accesses.len() - 1
+    }
+
     /// Whether any instruction has `effect`.
     pub(crate) fn any(&self, effect: fn(&Effects) -> bool) -> bool {
         self.instructions.iter().any(|instruction| effect(&instruction.effects))
@@ -221,7 +235,19 @@ impl Block {
     }
 }
 
+impl Value {
+    /// A register with no sign or selector.
+    pub fn register(access: usize, element: usize) -> Self {
+        Self::Register { access, element, sign: None, selector: None }
+    }
+}
+
 impl Instruction {
+    /// One that is checked, and has no guard.
+    pub fn new(mnemonic: Rc<str>, range: Range, effects: Effects, arguments: Vec<Argument>) -> Self {
+        Self { guard: None, mnemonic, range, unchecked: false, effects, arguments }
+    }
+
     /// The label that it may branch to.
     pub fn label(&self) -> Option<usize> {
         self.arguments
@@ -246,6 +272,10 @@ impl RustOperand {
             load: Load::Always,
             store_if: None,
         }
+    }
+
+    pub fn registers(&self) -> std::ops::Range<usize> {
+        self.register..self.register + self.len.unwrap_or(1)
     }
 
     /// Whether its type decides between two forms of an instruction.

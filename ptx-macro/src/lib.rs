@@ -52,6 +52,7 @@ pub fn slots(_: TokenStream) -> TokenStream {
 }
 
 #[allow(missing_docs, reason = "ptx-runtime documents it")]
+#[cfg_attr(unstable_allowed, allow_internal_unstable(freeze))]
 #[proc_macro_attribute]
 pub fn constant_on_gpu(options: TokenStream, item: TokenStream) -> TokenStream {
     ptx_expand::constant(options.into(), item.into(), gpu()).into()

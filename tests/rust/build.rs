@@ -6,7 +6,7 @@ fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     if cfg!(feature = "gpu") {
         Build::new(".", "sm_80").compile("kernels.ptx");
-        Build::new(".", "sm_80").kernels(["checked"]).debug(true).compile("debug.ptx");
+        Build::new(".", "sm_80").kernels(["checked", "aliased"]).debug(true).compile("debug.ptx");
         Build::new(".", "sm_90").kernels(["remainders"]).compile("remainders.cubin");
         Build::new(".", "sm_80,sm_90").kernels(["remainders"]).compile("remainders.fatbin");
     }

@@ -65,7 +65,58 @@ fn kernel_options_become_directives() {
 /// This too is known only when rustc generates code.
 #[test]
 fn two_fields_of_a_union_fail_on_the_block() {
-    let body = "union U { a: u32, b: u32 }\nlet mut u = U { a: 0 };\nptx! { mov.u32 u.a, 5; mov.u32 *p, u.b; }";
-    let errors = kernel("union-fields", body).errors("sm_75");
-    assert!(errors.contains("are one place, as a union's fields are") && errors.contains("src/lib.rs:6:"), "{errors}");
+    for (name, binding) in [("union-fields", "mut u ="), ("union-behind-reference", "u = &mut")] {
+        let block = "ptx! { mov.u32 u.a, 5; mov.u32 *p, u.b; }";
+        let body = format!("union U {{ a: u32, b: u32 }}\nlet {binding} U {{ a: 0 }};\n{block}");
+        let errors = kernel(name, &body).errors("sm_75");
+        assert!(errors.contains("are one place, as a union's fields are"), "{errors}");
+        assert!(errors.contains("src/lib.rs:6:"), "{errors}");
+    }
+}
+
+/// `line` must give one error, which says `message` and starts at `culprit`.
+#[track_caller]
+fn assert_one_error(name: &str, line: &str, message: &str, culprit: &str) {
+    let errors = Scratch::new(name, &format!("\n{line}")).errors("sm_75");
+    let place = format!("src/lib.rs:2:{}\n", line.find(culprit).unwrap() + 1);
+    assert!(errors.contains(message) && errors.contains(&place) && errors.contains("1 previous error"), "{errors}");
+}
+
+/// The GPU has a formatter of its own, so the errors in `cases/printing` say nothing of it.
+#[test]
+fn a_wrong_print_is_one_error() {
+    for (index, (arguments, message, culprit)) in [
+        (r#""{}", [x; 4]"#, "`[u32; 4]` doesn't implement `Display`", "[x; 4]"),
+        (r#""{} {}", x"#, "2 positional arguments", "{} {}"),
+        (r#""%d", -1 + x"#, "argument never used", "-1 + x"),
+        (r#""{x} {lane}""#, "cannot find value `lane`", r#""{x}"#),
+        (r#""{y}", y = x, y = 2"#, "duplicate argument named `y`", "y = 2"),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let line = format!("pub fn show(x: u32) {{ ptx_runtime::debug::println!({arguments}); }}");
+        assert_one_error(&format!("wrong-print-{index}"), &line, message, culprit);
+    }
+}
+
+#[test]
+fn math_without_its_import_names_the_trait() {
+    assert_one_error("math-import", "pub fn f(x: f32) -> f32 { x.exp() }", "use ptx_runtime::math::FloatMath;", "exp");
+}
+
+#[test]
+fn constant_memory_that_a_kernel_could_change_is_refused() {
+    let line =
+        "use core::sync::atomic::*; #[ptx_runtime::constant] pub static N: [AtomicU32; 1] = [AtomicU32::new(0)];";
+    assert_one_error("constant-atomic", line, "only the host can write constant memory", "[AtomicU32; 1]");
+}
+
+/// As with an operand, rustc evaluates the constant only when it generates code.
+#[test]
+fn an_option_that_is_a_wrong_constant_fails_on_it() {
+    for (name, constant) in [("registers-too-few", "u32 = 8"), ("registers-not-whole", "f32 = 64.5")] {
+        let line = format!("const N: {constant}; #[ptx_runtime::kernel(max_registers = N)] pub fn k() {{}}");
+        assert_one_error(name, &line, "`max_registers` takes a number from 16 to 255", "N)");
+    }
 }

@@ -141,9 +141,8 @@ fn add_operand(block: &mut Block, group: &Group<'_>) {
             }
             slot = RustSlot::new(Class::Value, access.ty);
         }
-        if !checks.iter().any(|TypeCheck { slot: known, .. }| {
-            (known.class, known.ty, known.wider) == (slot.class, slot.ty, slot.wider)
-        }) {
+        let is_alike = |known: &RustSlot| (known.class, known.ty, known.wider) == (slot.class, slot.ty, slot.wider);
+        if !checks.iter().any(|check| is_alike(&check.slot)) {
             checks.push(TypeCheck { slot, position: rust_use.position.clone(), range: rust_use.expression.expr.range });
         }
     }
@@ -156,18 +155,14 @@ fn add_operand(block: &mut Block, group: &Group<'_>) {
     let pointers =
         mentions.map(|mention| &mention.expression).chain([&expression]).flat_map(Expression::pointers).collect();
     let (is_written, first_write) = (writer.is_some(), group.timing.first_write);
-    block.operands.push(RustOperand {
-        is_written,
-        first_write,
-        pointers,
-        ..RustOperand::new(expression, register, checks)
-    });
+    let only_read = RustOperand::new(expression, register, checks);
+    block.operands.push(RustOperand { is_written, first_write, pointers, ..only_read });
 }
 
 /// Picks each operand's direction and register width, once the flow of values is known.
 pub(super) fn choose_registers(block: &mut Block) {
     for operand in &mut block.operands {
-        let registers = &mut block.registers[operand.register..][..operand.len.unwrap_or(1)];
+        let registers = &mut block.registers[operand.registers()];
         operand.is_read = !operand.is_written
             || registers.iter().any(|register| register.needs_initial_value || register.may_keep_value);
         let slots = || operand.checks.iter().map(|check| &check.slot);

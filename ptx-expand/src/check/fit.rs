@@ -117,11 +117,7 @@ impl Fitter<'_> {
                 bail!(item.range, "{position} needs {len} element{}, not {given}", if len == 1 { "" } else { "s" })
             }
         };
-        let whole = |access: usize| {
-            Argument::Vector(
-                (0..len).map(|element| Value::Register { access, element, sign: None, selector: None }).collect(),
-            )
-        };
+        let whole = |access| Argument::Vector((0..len).map(|element| Value::register(access, element)).collect());
         match &item.kind {
             ItemKind::Vector(items) => {
                 needs(items.len())?;
@@ -180,14 +176,14 @@ impl Fitter<'_> {
                         space.address_bits()
                     );
                 }
-                self.access(registers.first, None, *ty, false, Role::In, item.range)
+                self.checker.block.add_access(registers.first, None, *ty, Role::In, item.range)
             }
             ItemKind::Number(number) if space == Space::Local => {
                 return literal::fit(*number, &Slot::new(slot.ty), position, item.range);
             }
             _ => bail!(item.range, "{position} is {}, which must be in a variable or a register", slot.description()),
         };
-        Ok(Value::Register { access, element: 0, sign: None, selector: None })
+        Ok(Value::register(access, 0))
     }
 
     pub fn offset(&mut self, item: Option<&Item>, is_allowed: bool) -> Result<Value> {

@@ -58,13 +58,9 @@ pub(super) fn follow(block: &mut Block) -> Vec<Error> {
                     match &block.registers[register].name {
                         _ if written.surely.contains(register) => {}
                         Some(name) if !written.maybe.contains(register) && !access.is_guess => {
-                            report(
-                                Error::new(
-                                    access.range,
-                                    format!("`{name}` is read before anything has written it; give it a value first"),
-                                ),
-                                name,
-                            );
+                            let message =
+                                format!("`{name}` is read before anything has written it; give it a value first");
+                            report(Error::new(access.range, message), name);
                             written.surely.insert(register);
                         }
                         _ => needed.push(register),
@@ -115,13 +111,11 @@ fn unset_carry(instruction: &Instruction, on_some_paths: bool) -> Error {
 impl<'a> Flow<'a> {
     fn new(block: &'a Block) -> Self {
         let end = block.instructions.len();
-        let mut is_labelled = vec![false; end + 1];
-        for &index in &block.labels {
-            is_labelled[index] = true;
-        }
+        let labelled: FixedBitSet = block.labels.iter().copied().collect();
         let leaves = |instruction: &Instruction| instruction.label().is_some() || instruction.effects.stops;
-        let is_start =
-            |&index: &usize| index == 0 || index == end || is_labelled[index] || leaves(&block.instructions[index - 1]);
+        let is_start = |&index: &usize| {
+            index == 0 || index == end || labelled.contains(index) || leaves(&block.instructions[index - 1])
+        };
         let mut accesses = vec![&block.accesses[..0]; end];
         for run in block.accesses.chunk_by(|a, b| a.instruction == b.instruction) {
             accesses[run[0].instruction] = run;
@@ -154,19 +148,12 @@ impl<'a> Flow<'a> {
 
     fn apply(&self, index: usize, written: &mut Written) {
         let instruction = &self.block.instructions[index];
-        let mut write = |register: usize, is_guess: bool| {
+        let registers = self.writes(index).flat_map(|access| access.registers().map(|it| (it, access.is_guess)));
+        for (register, is_guess) in registers.chain(instruction.effects.writes_carry.then_some((self.carry, false))) {
             written.maybe.insert(register);
             if instruction.guard.is_none() && !is_guess {
                 written.surely.insert(register);
             }
-        };
-        for access in self.writes(index) {
-            for register in access.registers() {
-                write(register, access.is_guess);
-            }
-        }
-        if instruction.effects.writes_carry {
-            write(self.carry, false);
         }
     }
 

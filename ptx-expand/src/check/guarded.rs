@@ -12,7 +12,7 @@ use ptx_isa::{Effects, Kind, Role, Type};
 
 use crate::RustSlot;
 use crate::block::{
-    Access, Argument, Block, Expression, Instruction, Load, Obligation, Register, RustOperand, TypeCheck, Value,
+    Argument, Block, Expression, Instruction, Load, Obligation, Register, RustOperand, TypeCheck, Value,
 };
 use crate::rust_types::Class;
 use crate::syntax::{Name, OperandExpr, Root};
@@ -99,17 +99,7 @@ fn add_flag(block: &mut Block, owner: usize) -> usize {
         range,
     };
     block.operands.push(RustOperand { is_written: true, ..RustOperand::new(expression, register, vec![check]) });
-    block.accesses.push(Access {
-        instruction: 0,
-        register,
-        len: 1,
-        role: Role::Out,
-        ty: WORD,
-        wider: false,
-        is_guess: false,
-        range,
-    });
-    block.accesses.len() - 1
+    block.add_access(register, None, WORD, Role::Out, range)
 }
 
 /// Puts a move to each flag before the instructions that it stands for, under the same guard.
@@ -118,15 +108,10 @@ fn set_flags(block: &mut Block, marks: &HashMap<usize, Vec<usize>>) {
     for (index, instruction) in std::mem::take(&mut block.instructions).into_iter().enumerate() {
         starts.push(block.instructions.len());
         for &access in marks.get(&index).into_iter().flatten() {
-            let values = [Value::Register { access, element: 0, sign: None, selector: None }, Value::Integer(1)];
-            block.instructions.push(Instruction {
-                guard: instruction.guard.clone(),
-                mnemonic: "mov.u32".into(),
-                range: instruction.range,
-                unchecked: false,
-                effects: Effects { safe: true, ..Effects::default() },
-                arguments: values.map(Argument::Value).into(),
-            });
+            let arguments = [Value::register(access, 0), Value::Integer(1)].map(Argument::Value).into();
+            let effects = Effects { safe: true, ..Effects::default() };
+            let mark = Instruction::new("mov.u32".into(), instruction.range, effects, arguments);
+            block.instructions.push(Instruction { guard: instruction.guard.clone(), ..mark });
         }
         block.instructions.push(instruction);
     }

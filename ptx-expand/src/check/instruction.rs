@@ -10,7 +10,8 @@ use ptx_isa::{Effects, Form, Mismatch, Role, Shape, Slot, Source, Type, Version,
 use super::Checker;
 use super::fit::{Fitter, misfit};
 use super::resolve::{Item, ItemKind};
-use crate::block::{self, Access, Argument, Position, Value};
+use super::scope::Registers;
+use crate::block::{self, Argument, Position, Value};
 use crate::error::{Error, Range, Result, bail};
 use crate::rust_types::Class;
 use crate::syntax::{Instruction, Mnemonic};
@@ -24,13 +25,8 @@ thread_local! {
 
 /// The forms of a mnemonic or a special register. `words` says where each of its words stands.
 pub(crate) fn lookup(text: &str, words: &[Range], whole: Range) -> Result<Rc<[Form]>> {
-    let found = LOOKUPS.with_borrow_mut(|lookups| {
-        if let Some(found) = lookups.get(text) {
-            return found.clone();
-        }
-        let found = ptx_isa::lookup(&text.split('.').collect_vec()).map(Rc::from);
-        lookups.entry(text.to_owned()).or_insert(found).clone()
-    });
+    let search = |text: &String| ptx_isa::lookup(&text.split('.').collect_vec()).map(Rc::from);
+    let found = LOOKUPS.with_borrow_mut(|lookups| lookups.entry(text.into()).or_insert_with_key(search).clone());
     found.map_err(|Mismatch { word, message }| {
         Error::new(*word.and_then(|index| words.get(index)).unwrap_or(&whole), message)
     })
@@ -45,7 +41,8 @@ struct Mark {
 }
 
 impl Checker {
-    pub(super) fn instruction(&mut self, instruction: &Instruction) -> std::result::Result<(), Vec<Error>> {
+    /// Gives its errors.
+    pub(super) fn instruction(&mut self, instruction: &Instruction) -> Vec<Error> {
         let Mnemonic { text, words, range } = &instruction.mnemonic;
         let (start, mut errors) = (self.mark(), Vec::new());
         let guard = instruction.guard.as_ref().and_then(|expr| {
@@ -70,44 +67,47 @@ impl Checker {
             Ok((mnemonic, effects, arguments)) if errors.is_empty() => {
                 // Held registers are ordered by keeping the block in order with what pins them.
                 let effects = Effects { volatile: effects.volatile || !instruction.holds.is_empty(), ..effects };
-                let checked = block::Instruction {
-                    guard,
-                    mnemonic,
-                    range: *range,
-                    unchecked: instruction.unchecked,
-                    effects,
-                    arguments,
-                };
-                let is_branch = checked.label().is_some();
+                let mut checked = block::Instruction::new(mnemonic, *range, effects, arguments);
+                (checked.guard, checked.unchecked) = (guard, instruction.unchecked);
+                errors.extend(checked.label().and_then(|_| self.count_branch(*range).err()));
                 self.block.instructions.push(checked);
-                if is_branch { self.count_branch(*range).map_err(|error| vec![error]) } else { Ok(()) }
             }
             fitted => {
                 errors.append(&mut fitted.err().unwrap_or_default());
                 self.undo(start);
                 self.stand_in(&instruction.mnemonic, &items);
                 self.incomplete |= items.len() < instruction.operands.len();
-                Err(errors)
             }
         }
+        errors
     }
 
     fn guard(&mut self, item: &Item, mnemonic: &Rc<str>) -> Result<Value> {
         let slot = Slot { source: Source::Register, ..Slot::new(Type::PREDICATE) };
-        Fitter { checker: self, position: Position { mnemonic: Rc::clone(mnemonic), number: 0 } }.value(
-            item,
-            &slot,
-            Role::In,
-        )
+        self.fitter(mnemonic, 0).value(item, &slot, Role::In)
+    }
+
+    fn fitter(&mut self, mnemonic: &Rc<str>, number: usize) -> Fitter<'_> {
+        Fitter { checker: self, position: Position { mnemonic: Rc::clone(mnemonic), number } }
+    }
+
+    /// What `fit` makes of each item, given its index, or else all the errors.
+    pub(super) fn fit_each(
+        &mut self,
+        mnemonic: &Rc<str>,
+        items: &[Item],
+        fit: impl Fn(&mut Fitter<'_>, usize, &Item) -> Result<Argument>,
+    ) -> std::result::Result<Vec<Argument>, Vec<Error>> {
+        let results = items.iter().enumerate().map(|(i, item)| fit(&mut self.fitter(mnemonic, i + 1), i, item));
+        let (arguments, errors): (_, Vec<_>) = results.partition_result();
+        if errors.is_empty() { Ok(arguments) } else { Err(errors) }
     }
 
     fn hold(&mut self, item: &Item) -> Result<()> {
         match &item.kind {
             // They never leave the block, so nothing can be moved across it.
             ItemKind::Registers { .. } => {}
-            ItemKind::Rust(rust) if rust.expression.is_place() => {
-                self.block.held.push(rust.expression.clone());
-            }
+            ItemKind::Rust(rust) if rust.expression.is_place() => self.block.held.push(rust.expression.clone()),
             _ => bail!(item.range, "`holds` takes the variables that an asynchronous instruction still owns"),
         }
         Ok(())
@@ -115,35 +115,14 @@ impl Checker {
 
     /// Takes the place of a failed instruction, giving everything a value so that one mistake makes one error.
     fn stand_in(&mut self, mnemonic: &Mnemonic, items: &[Item]) {
-        let instruction = self.block.instructions.len();
-        for item in items {
-            item.leaves(&mut |leaf| {
-                if let ItemKind::Registers { registers, .. } = leaf.kind {
-                    let (register, len, ty) = (registers.first, registers.len.unwrap_or(1), registers.ty);
-                    let access = Access {
-                        instruction,
-                        register,
-                        len,
-                        role: Role::Out,
-                        ty,
-                        wider: false,
-                        is_guess: true,
-                        range: leaf.range,
-                    };
-                    self.block.accesses.push(access);
-                }
-            });
+        for leaf in items.iter().flat_map(Item::leaves) {
+            if let ItemKind::Registers { registers: Registers { first, len, ty, .. }, .. } = leaf.kind {
+                let access = self.block.add_access(first, len, ty, Role::Out, leaf.range);
+                self.block.accesses[access].is_guess = true;
+            }
         }
         let effects = Effects { safe: true, writes_carry: true, ..Effects::default() };
-        let (mnemonic, range) = (Rc::clone(&mnemonic.text), mnemonic.range);
-        self.block.instructions.push(block::Instruction {
-            guard: None,
-            mnemonic,
-            range,
-            unchecked: false,
-            effects,
-            arguments: Vec::new(),
-        });
+        self.block.instructions.push(block::Instruction::new(mnemonic.text.clone(), mnemonic.range, effects, vec![]));
     }
 
     fn mark(&self) -> Mark {
@@ -164,34 +143,23 @@ impl Checker {
         let lacks = |form: &Form| self.target.is_some_and(|target| !form.targets.contains(target));
         // The target only breaks ties.
         let rank = |form: &&Form| 2 * misfit(items, &form.operands) + usize::from(lacks(form));
-        let candidates: Vec<&Form> =
-            forms.iter().filter(|form| form.operands.len() == items.len()).sorted_by_key(rank).collect();
-        let start = self.mark();
-        let mut closest: Option<Vec<Error>> = None;
-        for form in candidates {
-            let (mut arguments, mut errors) = (Vec::new(), Vec::new());
-            for (index, (item, operand)) in items.iter().zip(&form.operands).enumerate() {
-                let position = Position { mnemonic: Rc::clone(&mnemonic.text), number: index + 1 };
-                match (Fitter { checker: self, position }).argument(item, operand) {
-                    Ok(argument) => arguments.push(argument),
-                    Err(error) => errors.push(error),
+        let (start, mut closest) = (self.mark(), None);
+        for form in forms.iter().filter(|form| form.operands.len() == items.len()).sorted_by_key(rank) {
+            match self.fit_each(&mnemonic.text, items, |fitter, i, item| fitter.argument(item, &form.operands[i])) {
+                Ok(arguments) => {
+                    self.offer_predicate(start, form, forms);
+                    return self.accept(mnemonic, form, items, arguments).map_err(|error| vec![error]);
                 }
-            }
-            if errors.is_empty() {
-                self.offer_predicate(start, form, forms);
-                return self.accept(mnemonic, form, items, arguments).map_err(|error| vec![error]);
+                Err(errors) => closest = closest.or(Some(errors)),
             }
             self.undo(start);
-            closest.get_or_insert(errors);
         }
         Err(closest.unwrap_or_else(|| vec![wrong_count(mnemonic, forms, items)]))
     }
 
     /// Where another form differs only in taking a predicate for an integer, a Rust operand's type picks between them.
     fn offer_predicate(&mut self, start: Mark, form: &Form, forms: &[Form]) {
-        for other in
-            forms.iter().filter(|other| !std::ptr::eq(*other, form) && other.operands.len() == form.operands.len())
-        {
+        for other in forms.iter().filter(|other| other.operands.len() == form.operands.len()) {
             let differences =
                 form.operands.iter().zip(&other.operands).enumerate().filter(|(_, (a, b))| a.shape != b.shape);
             if let Ok((index, (own, theirs))) = differences.exactly_one()
@@ -226,20 +194,14 @@ impl Checker {
             }
         }
         let mut effects = form.effects;
-        let mut specials = Vec::new();
-        for item in items {
-            item.leaves(&mut |leaf| specials.push(leaf));
-        }
-        for leaf in specials {
+        for leaf in items.iter().flat_map(Item::leaves) {
             if let ItemKind::Special(name, ranges) = &leaf.kind {
                 let register = &lookup(name, ranges, leaf.range)?[0];
                 self.require(register, name, leaf.range)?;
                 effects.volatile |= register.effects.volatile;
             }
         }
-        let canonical =
-            if *mnemonic.text == form.mnemonic { Rc::clone(&mnemonic.text) } else { form.mnemonic.as_str().into() };
-        Ok((canonical, effects, arguments))
+        Ok((form.mnemonic.as_str().into(), effects, arguments))
     }
 
     fn require(&mut self, form: &Form, name: &str, range: Range) -> Result<()> {
@@ -261,8 +223,7 @@ pub(super) type Accepted = (Rc<str>, Effects, Vec<Argument>);
 pub(super) type Fitted = std::result::Result<Accepted, Vec<Error>>;
 
 fn wrong_count(mnemonic: &Mnemonic, forms: &[Form], items: &[Item]) -> Error {
-    let mut counts: Vec<usize> = forms.iter().map(|form| form.operands.len()).sorted_by_key(|count| *count).collect();
-    counts.dedup();
+    let counts = forms.iter().map(|form| form.operands.len()).sorted().dedup().collect_vec();
     let most = counts.last().copied().unwrap_or_default();
     let range = match (items.get(most), items.last()) {
         (Some(extra), Some(last)) => Range { first: extra.range.first, last: last.range.last },

@@ -34,6 +34,7 @@ use bind::RustUse;
 pub(crate) use instruction::lookup;
 use scope::{Meaning, Registers, Scopes};
 
+#[derive(Default)]
 struct Checker {
     target: Option<Target>,
     block: Block,
@@ -54,16 +55,7 @@ pub(crate) fn check(body: Body, target: Option<Target>) -> (Block, Vec<Error>) {
         errors.push(error);
         return (Block::default(), errors);
     }
-    let mut checker = Checker {
-        target,
-        block: Block::default(),
-        scopes: Scopes::default(),
-        rust_uses: Vec::new(),
-        incomplete: !errors.is_empty(),
-        errors,
-        failed: HashSet::new(),
-        branches: 0,
-    };
+    let mut checker = Checker { target, incomplete: !errors.is_empty(), errors, ..Checker::default() };
     checker.scope(&statements);
     let Checker { mut block, mut scopes, rust_uses, mut errors, incomplete, .. } = checker;
     if incomplete {
@@ -93,31 +85,28 @@ impl Checker {
             }
         }
         for statement in statements {
+            let mut outcome = Ok(());
             match statement {
                 Statement::Label(_) => {
                     self.block.labels[next_label] = self.block.instructions.len();
                     next_label += 1;
                 }
                 Statement::Scope(inside) => self.scope(inside),
-                Statement::Declare(declaration) => {
-                    if let Err(error) = self.declare_registers(declaration) {
-                        self.give_up(statement, error);
-                    }
-                }
+                Statement::Declare(declaration) => outcome = self.declare_registers(declaration),
                 Statement::Unrolled(repeated) => {
-                    let unrolled = self.unroll(repeated, &mut |checker, body| {
+                    outcome = self.unroll(repeated, &mut |checker, body| {
                         checker.scope(body);
                         Ok(())
                     });
-                    if let Err(error) = unrolled {
-                        self.give_up(statement, error);
-                    }
                 }
                 Statement::Instruction(instruction) => {
-                    if let Err(errors) = self.instruction(instruction) {
-                        self.report(statement, errors);
-                    }
+                    let errors = self.instruction(instruction);
+                    self.report(statement, errors);
                 }
+            }
+            if let Err(error) = outcome {
+                self.incomplete = true;
+                self.report(statement, vec![error]);
             }
         }
         self.scopes.leave();
@@ -127,11 +116,6 @@ impl Checker {
         if !errors.is_empty() && self.failed.insert(statement) {
             self.errors.append(&mut errors);
         }
-    }
-
-    fn give_up(&mut self, statement: &Statement, error: Error) {
-        self.incomplete = true;
-        self.report(statement, vec![error]);
     }
 
     fn unroll<T>(
@@ -170,16 +154,11 @@ impl Checker {
             Layout::Vector(len) => Some(*len),
             Layout::Array(count, range) => Some(size::register_count(count, *range, &mut self.scopes)?),
         };
-        let registers = Registers {
-            first: self.block.registers.len(),
-            len,
-            ty: *ty,
-            is_vector: matches!(layout, Layout::Vector(_)),
-        };
+        let (first, is_vector) = (self.block.registers.len(), matches!(layout, Layout::Vector(_)));
         for index in 0..len.unwrap_or(1) {
             let name = if len.is_some() { format!("{}[{index}]", name.text) } else { name.text.clone() };
             self.block.registers.push(Register { bits: ty.bits, name: Some(name.into()), ..Register::default() });
         }
-        self.scopes.declare(name, Meaning::Registers(registers))
+        self.scopes.declare(name, Meaning::Registers(Registers { first, len, ty: *ty, is_vector }))
     }
 }

@@ -5,12 +5,13 @@ use std::rc::Rc;
 use itertools::Itertools;
 use proc_macro2::{Ident, Span};
 use ptx_isa::{Role, Type};
+use syn::spanned::Spanned;
 
 use super::Checker;
 use super::path::{Key, Path};
 use super::scope::{Meaning, Registers};
 use crate::block::Expression;
-use crate::error::{Error, Range, Result, bail};
+use crate::error::{Range, Result, bail};
 use crate::syntax::{Element, Name, Number, Operand, OperandExpr, OperandKind, Root, Sign, Step};
 
 /// An operand whose names are resolved, and whose loops are unrolled.
@@ -58,20 +59,14 @@ pub(super) struct RustItem {
 }
 
 impl Item {
-    /// Calls `visit` on every item in this one that holds no other.
-    pub fn leaves<'a>(&'a self, visit: &mut dyn FnMut(&'a Item)) {
-        let inside: &[Item] = match &self.kind {
-            ItemKind::Vector(items) => items,
-            ItemKind::Address { base, rest, .. } => {
-                base.leaves(visit);
-                rest
-            }
-            ItemKind::Pair(pair) => &**pair,
-            ItemKind::Marked { item, .. } => return item.leaves(visit),
-            _ => return visit(self),
-        };
-        for item in inside {
-            item.leaves(visit);
+    /// Every item in this one that holds no other.
+    pub fn leaves(&self) -> Vec<&Item> {
+        match &self.kind {
+            ItemKind::Vector(items) => items.iter().flat_map(Item::leaves).collect(),
+            ItemKind::Address { base, rest, .. } => [&**base].into_iter().chain(rest).flat_map(Item::leaves).collect(),
+            ItemKind::Pair(pair) => pair.iter().flat_map(Item::leaves).collect(),
+            ItemKind::Marked { item, .. } => item.leaves(),
+            _ => vec![self],
         }
     }
 }
@@ -192,7 +187,7 @@ impl Checker {
                     bail!(*brackets, "`{0}` is one register; declare `{0}<N>` to index it", name.text)
                 }
                 (Step::Deref(star), _) => bail!(*star, "`{0}` is a register; load from `[{0}]` with `ld`", name.text),
-                (Step::Field(field, _), _) => bail!(field.span(), "`{}` has no field `{field}`", name.text),
+                (Step::Field(field, word), _) => bail!(field.span(), "`{}` has no field `{word}`", name.text),
             }
         }
         Ok(ItemKind::Registers { registers, sign: expr.sign, selector })
@@ -247,16 +242,15 @@ fn special_register(expr: &OperandExpr, name: &Name) -> Result<ItemKind> {
         bail!(name.range, "nothing in this block is named `{}`", name.text);
     }
     let (mut text, mut ranges) = (name.text.clone(), vec![name.range]);
-    let alone = || {
-        Error::new(
-            expr.range,
-            format!("`{}` is not declared with `.reg`, and a special register stands alone", name.text),
-        )
-    };
-    for step in &expr.place.steps {
-        let Step::Field(field, _) = step else { return Err(alone()) };
-        text += &format!(".{field}");
-        ranges.push(field.span().into());
+    let is_fields = expr.place.steps.iter().all(|step| matches!(step, Step::Field(..)));
+    if expr.sign.is_some() || !is_fields {
+        bail!(expr.range, "`{text}` is not declared with `.reg`, and a special register stands alone");
     }
-    if expr.sign.is_some() { Err(alone()) } else { Ok(ItemKind::Special(text, ranges)) }
+    for step in &expr.place.steps {
+        if let Step::Field(field, word) = step {
+            text += &format!(".{word}");
+            ranges.push(field.span().into());
+        }
+    }
+    Ok(ItemKind::Special(text, ranges))
 }

@@ -30,13 +30,9 @@ pub(super) struct Plan<'a, T> {
 /// `None` for an `if` with no arm that holds.
 pub(super) fn plan<'a, T>(unrolled: &'a Unrolled<T>, scopes: &mut Scopes) -> Result<Option<Plan<'a, T>>> {
     let arms = match unrolled {
-        Unrolled::For { variable, rounds: written, body } => {
-            return Ok(Some(Plan {
-                variable: variable.as_ref(),
-                values: rounds(written, scopes)?,
-                body,
-                range: written.range,
-            }));
+        Unrolled::For { variable, rounds, body } => {
+            let (variable, values) = (variable.as_ref(), progression(rounds, scopes)?);
+            return Ok(Some(Plan { variable, values, body, range: rounds.range }));
         }
         Unrolled::If(arms) => arms,
     };
@@ -49,18 +45,14 @@ pub(super) fn plan<'a, T>(unrolled: &'a Unrolled<T>, scopes: &mut Scopes) -> Res
             );
         };
         if holds {
-            return Ok(Some(Plan {
-                variable: None,
-                values: Progression { first: 0, step: 1, count: 1 },
-                body,
-                range: *range,
-            }));
+            let once = Progression { first: 0, step: 1, count: 1 };
+            return Ok(Some(Plan { variable: None, values: once, body, range: *range }));
         }
     }
     Ok(None)
 }
 
-fn rounds(rounds: &Rounds, scopes: &mut Scopes) -> Result<Progression> {
+fn progression(rounds: &Rounds, scopes: &mut Scopes) -> Result<Progression> {
     let mut bound = |arithmetic: &Arithmetic| match scopes.fold(arithmetic, rounds.range)?.known() {
         Some(value) => Ok(value.clamp(i64::MIN.into(), i64::MAX.into())),
         None => bail!(
@@ -141,7 +133,7 @@ impl Meter {
         statements.iter().try_for_each(|statement| match statement {
             Statement::Scope(inside) => self.statements(inside),
             Statement::Unrolled(repeated) => self.repeat(repeated, Self::statements, written_size),
-            Statement::Instruction(instruction) => self.operands(&instruction.operands),
+            Statement::Instruction(instruction) => instruction.operands.iter().try_for_each(|it| self.operand(it)),
             Statement::Declare(declaration) => match &declaration.layout {
                 Layout::Array(count, range) => {
                     let count = register_count(count, *range, &mut self.scopes).unwrap_or_default();
@@ -153,18 +145,11 @@ impl Meter {
         })
     }
 
-    fn operands(&mut self, operands: &[Operand]) -> Result<()> {
-        operands.iter().try_for_each(|operand| self.operand(operand))
-    }
-
     fn operand(&mut self, operand: &Operand) -> Result<()> {
         match &operand.kind {
             OperandKind::Vector(elements) => self.elements(elements),
-            OperandKind::Address { base, rest, .. } => {
-                self.operands(rest)?;
-                self.operand(base)
-            }
-            OperandKind::Pair(pair) => self.operands(&**pair),
+            OperandKind::Address { base, rest, .. } => rest.iter().chain([&**base]).try_for_each(|it| self.operand(it)),
+            OperandKind::Pair(pair) => pair.iter().try_for_each(|it| self.operand(it)),
             _ => Ok(()),
         }
     }

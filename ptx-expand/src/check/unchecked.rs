@@ -8,20 +8,14 @@ use super::Checker;
 use super::fit::Fitter;
 use super::instruction::Fitted;
 use super::resolve::{Item, ItemKind};
-use crate::block::{Argument, Position, Value};
+use super::value::decorated;
+use crate::block::{Argument, Value};
 use crate::error::{Result, bail};
 use crate::syntax::Number;
 
 impl Checker {
     pub(super) fn unchecked(&mut self, mnemonic: &Rc<str>, items: &[Item]) -> Fitted {
-        let (mut arguments, mut errors) = (Vec::new(), Vec::new());
-        for (index, item) in items.iter().enumerate() {
-            let position = Position { mnemonic: Rc::clone(mnemonic), number: index + 1 };
-            match (Fitter { checker: self, position }).unchecked_argument(item) {
-                Ok(argument) => arguments.push(argument),
-                Err(error) => errors.push(error),
-            }
-        }
+        let arguments = self.fit_each(mnemonic, items, |fitter, _, item| fitter.unchecked_argument(item))?;
         let writes_carry = mnemonic.split('.').any(|word| word == "cc");
         let effects = Effects {
             convergent: true,
@@ -32,7 +26,7 @@ impl Checker {
             uses_stack: true,
             ..Effects::default()
         };
-        if errors.is_empty() { Ok((Rc::clone(mnemonic), effects, arguments)) } else { Err(errors) }
+        Ok((Rc::clone(mnemonic), effects, arguments))
     }
 }
 
@@ -69,10 +63,10 @@ impl Fitter<'_> {
                 self.value(item, &Slot { source, ..Slot::new(*ty) }, *role)
             }
             ItemKind::Registers { registers, sign, selector } if registers.len.is_none() => {
-                let access = self.access(registers.first, None, registers.ty, false, Role::InOut, item.range);
+                let access =
+                    self.checker.block.add_access(registers.first, None, registers.ty, Role::InOut, item.range);
                 self.checker.block.accesses[access].is_guess = true;
-                let selector = selector.clone().map(|selector| selector.0);
-                Ok(Value::Register { access, element: 0, sign: sign.map(|sign| sign.0), selector })
+                Ok(decorated(access, sign, selector))
             }
             ItemKind::Special(name, _) if is_compilers_register(name) => {
                 bail!(item.range, "`{name}` could be one of the compiler's registers; declare it with `.reg`")

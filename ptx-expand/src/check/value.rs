@@ -12,7 +12,7 @@ use super::literal;
 use super::resolve::{Item, ItemKind, RustItem};
 use super::scope::Registers;
 use crate::RustSlot;
-use crate::block::{Access, Constant, Expression, Value};
+use crate::block::{Constant, Expression, Value};
 use crate::error::{Error, Range, Result, bail};
 use crate::limits;
 use crate::syntax::{IntegerType, Number, OperandExpr, Root, Sign, Step};
@@ -42,25 +42,14 @@ impl Fitter<'_> {
                 if let Some((sign, span)) = sign.filter(|(sign, _)| !takes_sign(slot, role, *sign)) {
                     return Err(self.misplaced_sign(sign, span, "use an instruction"));
                 }
-                if let Some((selector, span)) =
-                    selector.as_ref().filter(|(selector, _)| !slot.selectors.contains(selector))
-                {
-                    match slot.selectors.as_slice() {
-                        [] => bail!(*span, "{position} takes no selector; remove `.{selector}`"),
-                        legal => bail!(
-                            *span,
-                            "{position} has no selector `.{selector}`; expected {}",
-                            one_of(legal.iter().map(|word| format!("`.{word}`")))
-                        ),
+                if let Some((selector, span)) = selector.as_ref().filter(|(word, _)| !slot.selectors.contains(word)) {
+                    if slot.selectors.is_empty() {
+                        bail!(*span, "{position} takes no selector; remove `.{selector}`");
                     }
+                    let legal = one_of(slot.selectors.iter().map(|word| format!("`.{word}`")));
+                    bail!(*span, "{position} has no selector `.{selector}`; expected {legal}");
                 }
-                let access = self.declared(*registers, slot, role, range)?;
-                Ok(Value::Register {
-                    access,
-                    element: 0,
-                    sign: sign.map(|sign| sign.0),
-                    selector: selector.clone().map(|selector| selector.0),
-                })
+                self.declared(*registers, slot, role, range).map(|access| decorated(access, sign, selector))
             }
             ItemKind::Special(name, ranges) => self.special(name, ranges, slot, range),
             ItemKind::Rust(rust) => self.rust_value(rust, slot, role),
@@ -101,15 +90,11 @@ impl Fitter<'_> {
     }
 
     fn misplaced_sign(&self, sign: Sign, span: Span, advice: &str) -> Error {
-        Error::new(
-            span,
-            match sign {
-                Sign::Not => {
-                    format!("`!` negates only a predicate that is read, and {} is not one; {advice}", self.position)
-                }
-                Sign::Minus => format!("{} can't be negated in place; {advice}", self.position),
-            },
-        )
+        let problem = match sign {
+            Sign::Not => format!("`!` negates only a predicate that is read, and {} is not one", self.position),
+            Sign::Minus => format!("{} can't be negated in place", self.position),
+        };
+        Error::new(span, format!("{problem}; {advice}"))
     }
 
     fn special(&self, name: &str, ranges: &[Range], slot: &Slot, range: Range) -> Result<Value> {
@@ -143,31 +128,10 @@ impl Fitter<'_> {
                 registers.ty
             );
         }
-        Ok(self.access(registers.first, registers.len, slot.ty, slot.wider, role, range))
-    }
-
-    pub fn access(
-        &mut self,
-        register: usize,
-        len: Option<usize>,
-        ty: Type,
-        wider: bool,
-        role: Role,
-        range: Range,
-    ) -> usize {
         let block = &mut self.checker.block;
-        let instruction = block.instructions.len();
-        block.accesses.push(Access {
-            instruction,
-            register,
-            len: len.unwrap_or(1),
-            role,
-            ty,
-            wider,
-            is_guess: false,
-            range,
-        });
-        block.accesses.len() - 1
+        let access = block.add_access(registers.first, registers.len, slot.ty, role, range);
+        block.accesses[access].wider = slot.wider;
+        Ok(access)
     }
 
     fn rust_value(&mut self, rust: &Rc<RustItem>, slot: &Slot, role: Role) -> Result<Value> {
@@ -218,13 +182,8 @@ impl Fitter<'_> {
             return Err(too_many_operands(expression.expr.range));
         }
         if index == constants.len() {
-            constants.push(Constant {
-                expression: expression.clone(),
-                negative,
-                legal,
-                ty,
-                position: self.position.clone(),
-            });
+            let (expression, position) = (expression.clone(), self.position.clone());
+            constants.push(Constant { expression, negative, legal, ty, position });
         }
         Ok(Value::Constant(index))
     }
@@ -247,16 +206,17 @@ impl Fitter<'_> {
                 self.position
             );
         }
-        let access = self.access(0, slot.len, slot.ty, slot.wider, role, expression.expr.range);
-        self.checker.rust_uses.push(RustUse {
-            access,
-            expression,
-            item: Rc::clone(rust),
-            slot,
-            position: self.position.clone(),
-        });
+        let access = self.checker.block.add_access(0, slot.len, slot.ty, role, expression.expr.range);
+        self.checker.block.accesses[access].wider = slot.wider;
+        let (item, position) = (Rc::clone(rust), self.position.clone());
+        self.checker.rust_uses.push(RustUse { access, expression, item, slot, position });
         Ok(access)
     }
+}
+
+/// A declared register as it was written.
+pub(super) fn decorated(access: usize, sign: &Option<(Sign, Span)>, selector: &Option<(String, Span)>) -> Value {
+    Value::Register { access, element: 0, sign: sign.map(|it| it.0), selector: selector.clone().map(|it| it.0) }
 }
 
 /// Whether the sign is PTX's own in this slot.

@@ -24,8 +24,8 @@ fn parse(options: TokenStream, item: TokenStream) -> Result<ItemStatic> {
     if !options.is_empty() {
         return Err(Error::new_spanned(options, "`#[constant]` has no options; remove this"));
     }
-    let item: ItemStatic =
-        syn::parse2(item).map_err(|_| Error::new(Span::call_site(), "`#[constant]` goes on a `static`"))?;
+    let advice = |error: Error| Error::new(error.span(), "`#[constant]` goes on a `static` that has a value");
+    let item: ItemStatic = syn::parse2(item).map_err(advice)?;
     if let StaticMutability::Mut(keyword) = item.mutability {
         return Err(Error::new(keyword.span, "only the host can write constant memory; remove `mut`"));
     }
@@ -54,6 +54,16 @@ fn on_gpu(item: &ItemStatic) -> TokenStream {
             #[unsafe(export_name = #symbol)]
             #[unsafe(link_section = #section)]
             static __PTX_CONSTANT: #ty = #expr;
+
+            #[diagnostic::on_unimplemented(
+                message = "only the host can write constant memory, but a kernel could change a `{Self}`",
+                label = "this has an atomic or a cell in it; remove `#[constant]`"
+            )]
+            trait __PtxUnchanging {}
+            #[diagnostic::do_not_recommend]
+            impl<T: ::core::marker::Freeze> __PtxUnchanging for T {}
+            const fn __ptx_require<T: __PtxUnchanging>() {}
+            __ptx_require::<#ty>();
         };
     )
 }

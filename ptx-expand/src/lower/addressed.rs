@@ -1,6 +1,7 @@
-//! On the CPU, catches a pointer from outside the block that leads to one of the block's own variables.
+//! Catches a pointer from outside the block that leads to one of the block's own variables.
 //!
-//! No spelling or type shows this. A GPU can't afford the check, since a variable with an address leaves its register.
+//! No spelling or type shows this. A GPU checks only in a debug build, since a variable whose address is taken leaves
+//! its register.
 
 use proc_macro2::TokenStream;
 
@@ -32,5 +33,6 @@ pub(super) fn check(private: &Private, addressed: &Addressed) -> Option<TokenStr
         };
         ours!(#private::Reach::to(#pointer, #first, #last))
     });
-    Some(obligation::unchecked(&ours!(#private::unaddressed(&[#(#variables),*], &[#(#targets),*]))))
+    let check = ours!(#private::unaddressed(&[#(#variables),*], &[#(#targets),*]));
+    Some(obligation::unchecked(&ours!(if #private::CHECKS_ADDRESSES { #check })))
 }

@@ -6,28 +6,22 @@ use itertools::Itertools;
 use proc_macro2::{Literal, TokenStream};
 use quote::ToTokens;
 
-use super::frame::{constant_value, elements, input, output};
+use super::frame::{constant_value, elements, input, outputs};
 use super::{Private, local, ours};
 use crate::block::{Argument, Block, Value};
 
 pub(super) fn lower(private: &Private, block: &Block) -> TokenStream {
-    let listing = Listing::new(block);
+    let listing = Listing { block, declared: block.operands.first().map_or(block.registers.len(), |it| it.register) };
+    let result = |register| local("register", register).into_token_stream();
     let (text, total) = (listing.text(), Literal::usize_unsuffixed(block.registers.len() + block.constants.len()));
-    let (mut initial, mut finals, mut results) = (Vec::new(), Vec::new(), TokenStream::new());
+    let (mut initial, mut finals, zero) = (Vec::new(), Vec::new(), Literal::u8_unsuffixed(0));
     for (index, operand) in block.operands.iter().enumerate() {
-        let first = initial.len();
-        for element in elements(operand) {
-            finals.push(match element {
-                _ if !operand.is_written => ours!(_),
-                Some(_) => local("register", initial.len()).into_token_stream(),
-                None => local("out", index).into_token_stream(),
-            });
-            initial.push(if operand.is_read { input(index, element) } else { ours!(0) });
-        }
-        if operand.is_written && operand.len.is_some() {
-            results.extend(output(index, operand, &finals[first..]));
+        for (register, element) in (operand.register..).zip(elements(operand)) {
+            initial.push(if operand.is_read { input(index, element) } else { zero.to_token_stream() });
+            finals.push(if operand.is_written { result(register) } else { ours!(_) });
         }
     }
+    let results = outputs(block, |index| block.operands[index].registers().map(result).collect());
     for constant in &block.constants {
         let value = constant_value(private, constant);
         initial.push(ours!(const #value.cast_unsigned()));
@@ -45,11 +39,7 @@ struct Listing<'a> {
     declared: usize,
 }
 
-impl<'a> Listing<'a> {
-    fn new(block: &'a Block) -> Self {
-        Self { block, declared: block.operands.first().map_or(block.registers.len(), |operand| operand.register) }
-    }
-
+impl Listing<'_> {
     fn text(&self) -> String {
         let mut text = String::new();
         for instruction in &self.block.instructions {

@@ -1,7 +1,8 @@
 //! Writes the user's expressions out again.
 
-use proc_macro2::{Delimiter, Literal, Punct, Spacing, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Literal, TokenStream};
 use quote::{ToTokens, quote_spanned};
+use syn::spanned::Spanned;
 
 use super::ours;
 use crate::block::Expression;
@@ -39,7 +40,7 @@ impl Expression {
             }
             match step {
                 Step::Deref(star) => tokens = quote_spanned!(*star=> *#tokens),
-                Step::Field(field, _) => tokens.extend([punct('.', field.span()), field.clone()]),
+                Step::Field(field, _) => tokens.extend(quote_spanned!(field.span()=> .#field)),
                 Step::Index(brackets, written, _) => {
                     let inside = match self.indices[index] {
                         Some(known) => Literal::i128_unsuffixed(known).into_token_stream(),
@@ -67,10 +68,4 @@ impl Expression {
         });
         ours!({ #(#bindings)* #tokens })
     }
-}
-
-fn punct(sign: char, span: Span) -> TokenTree {
-    let mut punct = Punct::new(sign, Spacing::Alone);
-    punct.set_span(span);
-    punct.into()
 }

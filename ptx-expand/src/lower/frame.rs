@@ -14,11 +14,6 @@ use crate::error::Range;
 use crate::rust_types::Class;
 use crate::syntax::{Name, is_in_rustc};
 
-pub(super) struct Frame {
-    pub before: TokenStream,
-    pub after: TokenStream,
-}
-
 struct Builder<'a> {
     private: &'a Private,
     types: Types<'a>,
@@ -28,32 +23,31 @@ struct Builder<'a> {
     stores: Vec<(Option<usize>, TokenStream)>,
 }
 
-impl Frame {
-    pub fn new(private: &Private, block: &Block) -> Self {
-        let [before, checks_after] = obligation::lower(private, &block.obligations);
-        let mut builder = Builder { private, types: Types::new(private), hoisted: 0, before, stores: Vec::new() };
-        builder.demand_unsafe(block);
-        for names in block.assumed_same.iter().filter(|_| is_in_rustc()) {
-            builder.confirm_same(names);
-        }
-        for constant in &block.constants {
-            builder.check_constant(constant);
-        }
-        let holds_after = builder.hold(block);
-        for (index, operand) in block.operands.iter().enumerate() {
-            builder.operand(index, operand);
-        }
-        let alike = block.operands.iter().enumerate().filter(|(_, operand)| operand.may_be_predicate());
-        let alike = alike.map(|(index, operand)| operand_name(index, operand)).collect_vec();
-        if !alike.is_empty() {
-            builder.before.extend(ours!(let _are_predicates = #private::are_predicates([#(#alike),*]);));
-        }
-        let Builder { types, mut before, mut stores, .. } = builder;
-        before.extend(types.definitions);
-        stores.sort_by_key(|(first_write, _)| *first_write);
-        let after = stores.into_iter().map(|(_, store)| store).chain([checks_after, holds_after]).collect();
-        Self { before, after }
+/// What goes before the block, and what goes after it.
+pub(super) fn lower(private: &Private, block: &Block) -> [TokenStream; 2] {
+    let [before, checks_after] = obligation::lower(private, &block.obligations);
+    let mut builder = Builder { private, types: Types::new(private), hoisted: 0, before, stores: Vec::new() };
+    builder.demand_unsafe(block);
+    for names in block.assumed_same.iter().filter(|_| is_in_rustc()) {
+        builder.confirm_same(names);
     }
+    for constant in &block.constants {
+        builder.check_constant(constant);
+    }
+    let holds_after = builder.hold(block);
+    for (index, operand) in block.operands.iter().enumerate() {
+        builder.operand(index, operand);
+    }
+    let alike = block.operands.iter().enumerate().filter(|(_, operand)| operand.may_be_predicate());
+    let alike = alike.map(|(index, operand)| operand_name(index, operand)).collect_vec();
+    if !alike.is_empty() {
+        builder.before.extend(ours!(let _are_predicates = #private::are_predicates([#(#alike),*]);));
+    }
+    let Builder { types, mut before, mut stores, .. } = builder;
+    before.extend(types.definitions);
+    stores.sort_by_key(|(first_write, _)| *first_write);
+    let after = stores.into_iter().map(|(_, store)| store).chain([checks_after, holds_after]).collect();
+    [before, after]
 }
 
 /// Each element of an array, or once `None` for a single value.
@@ -72,21 +66,13 @@ pub(super) fn input(index: usize, element: Option<usize>) -> TokenStream {
     element.map(Literal::usize_unsuffixed).map_or_else(|| ours!(#bits), |element| ours!(#bits[#element]))
 }
 
-/// Hands the frame the bits to write to an operand.
-pub(super) fn output(index: usize, operand: &RustOperand, values: &[TokenStream]) -> TokenStream {
-    let bits = local("out", index);
-    if operand.len.is_some() { ours!(let #bits = [#(#values),*];) } else { ours!(let #bits = #(#values)*;) }
-}
-
-/// Stands for a block that has errors.
-pub(super) fn placeholder(block: &Block) -> TokenStream {
-    let mut outputs = TokenStream::new();
-    for (index, operand) in block.operands.iter().enumerate() {
-        if operand.is_written {
-            outputs.extend(output(index, operand, &vec![ours!(0); operand.len.unwrap_or(1)]));
-        }
-    }
-    outputs
+/// Hands the frame the bits of each operand that is written. `bits` gives them for the index of an operand.
+pub(super) fn outputs(block: &Block, bits: impl Fn(usize) -> Vec<TokenStream>) -> TokenStream {
+    let output = |(index, operand): (usize, &RustOperand)| {
+        let (name, values) = (local("out", index), bits(index));
+        if operand.len.is_some() { ours!(let #name = [#(#values),*];) } else { ours!(let #name = #(#values)*;) }
+    };
+    block.operands.iter().enumerate().filter(|(_, operand)| operand.is_written).map(output).collect()
 }
 
 /// A constant's value, as a constant expression of type `i128`.
@@ -145,10 +131,8 @@ impl Builder<'_> {
     /// Evaluates a constant outside our `unsafe`, and checks its range.
     fn check_constant(&mut self, constant: &Constant) {
         let (position, range) = (constant.position.clone(), constant.expression.expr.range);
-        let check = self.types.read(
-            &TypeCheck { slot: RustSlot::new(Class::Immediate, constant.ty), position, range },
-            &constant_name(constant),
-        );
+        let slot = RustSlot::new(Class::Immediate, constant.ty);
+        let check = self.types.read(&TypeCheck { slot, position, range }, &constant_name(constant));
         let (private, value) = (self.private, evaluate(self.private, constant, &check));
         let runs = constant.legal.0.iter().map(|run| {
             let number = Literal::i128_unsuffixed;
@@ -156,12 +140,7 @@ impl Builder<'_> {
             ours!((#first, #last, #step))
         });
         let message = format!("this constant is out of range: {} must be {}", constant.position, constant.legal);
-        let require = require(
-            private,
-            constant.expression.expr.range,
-            &ours!(#private::is_among(#value, &[#(#runs),*])),
-            &message,
-        );
+        let require = require(private, range, &ours!(#private::is_among(#value, &[#(#runs),*])), &message);
         self.before.extend(ours!(const { #require };));
     }
 
@@ -209,13 +188,16 @@ impl Builder<'_> {
         let (bits, zero) = (local("in", index), operand.len.map_or_else(|| ours!(0), |len| ours!([0; #len])));
         let is_loaded = operand.is_read && operand.load != Load::Never;
         if is_loaded {
-            let (read, others) = (self.types.read(strictest, &value), self.types.check_again(others, &value));
+            // rustc spends time on each local, so only a value that is used again gets one.
+            let binding = (!others.is_empty() || operand.may_be_predicate()).then(|| ours!(let #value = #tokens;));
+            let read = self.types.read(strictest, if binding.is_some() { &value } else { &tokens });
+            let others = self.types.check_again(others, &value);
             self.before.extend(match operand.load {
                 Load::If { guard, negated } => {
                     let guard = input(guard, None);
-                    ours!(let #bits = if (#guard == 0) == #negated || !#is_raw { let #value = #tokens; #others #read } else { #zero };)
+                    ours!(let #bits = if (#guard == 0) == #negated || !#is_raw { #binding #others #read } else { #zero };)
                 }
-                _ => ours!(let #value = #tokens; let #bits = #read; #others),
+                _ => ours!(#binding let #bits = #read; #others),
             });
         } else if operand.is_read {
             self.before.extend(ours!(let #bits = #zero;));
@@ -226,9 +208,9 @@ impl Builder<'_> {
         let call = self.types.write(strictest, &local("out", index));
         let assigned = blamed_on(&value.to_string(), value.span().located_at(expression.expr.range.last));
         let assign = quote_spanned!(expression.expr.range.first=> #tokens = #assigned);
-        let mut store = ours!(let #value = #call; #assign;);
+        let mut store = ours!(let (#value, _probe) = #call; #assign;);
         if !is_loaded {
-            store.extend([self.types.default_type(strictest, &value), self.types.check_again(others, &value)]);
+            store.extend([ours!(_probe.default_type();), self.types.check_again(others, &value)]);
         }
         if let Some(flag) = &operand.store_if {
             let (private, or_harmless) = (self.private, is_loaded.then(|| ours!(|| !#is_raw)));

@@ -1,25 +1,22 @@
 //! A block as one `asm!`.
 
-use proc_macro2::{Ident, Literal, Span, TokenStream};
+use proc_macro2::{Literal, TokenStream};
 
-use super::frame::{constant_value, input, output};
+use super::frame::{constant_value, input, outputs};
 use super::template::{self, Carrier};
 use super::{Private, local, ours};
 use crate::block::{Block, RustOperand};
 
 pub(super) fn lower(private: &Private, block: &Block) -> TokenStream {
     let carriers = template::carriers(block);
-    let primitive = |kind: char, bits: u32| {
-        let name = Ident::new(&format!("{kind}{bits}"), Span::mixed_site());
-        ours!(#private::#name)
-    };
     let (mut declarations, mut operands) = (TokenStream::new(), TokenStream::new());
     let mut results: Vec<Vec<TokenStream>> = vec![Vec::new(); block.operands.len()];
     for (index, &Carrier { operand: owner, element, bits, shift }) in carriers.iter().enumerate() {
         let operand = &block.operands[owner];
-        let (class, ty, register) = (local("reg", bits as usize), primitive('u', bits), local("register", index));
+        let (class, ty, register) = (local("reg", bits as usize), local("u", bits as usize), local("register", index));
         let (value, distance) = (input(owner, element), Literal::u32_unsuffixed(shift));
-        let value = if shift == 0 { ours!(#value as #ty) } else { ours!((#value >> #distance) as #ty) };
+        let value =
+            if shift == 0 { ours!(#value as #private::#ty) } else { ours!((#value >> #distance) as #private::#ty) };
         // Never the `late` forms: with several instructions, an output must not share an input's register.
         operands.extend(match (operand.is_read, operand.is_written) {
             (_, false) => ours!(in(#class) #value,),
@@ -27,7 +24,7 @@ pub(super) fn lower(private: &Private, block: &Block) -> TokenStream {
             (true, true) => ours!(inout(#class) #value => #register,),
         });
         if operand.is_written {
-            declarations.extend(ours!(let #register: #ty;));
+            declarations.extend(ours!(let #register: #private::#ty;));
             let signed = operand.extends_sign.then(|| ours!(.cast_signed()));
             let widened = ours!(#register #signed as #private::u128);
             let low = if shift == 0 { None } else { results[owner].pop() };
@@ -38,12 +35,7 @@ pub(super) fn lower(private: &Private, block: &Block) -> TokenStream {
         let value = constant_value(private, constant);
         operands.extend(ours!(const #value,));
     }
-    let mut outputs = TokenStream::new();
-    for (index, operand) in block.operands.iter().enumerate() {
-        if operand.is_written {
-            outputs.extend(output(index, operand, &results[index]));
-        }
-    }
+    let outputs = outputs(block, |index| results[index].clone());
     let options = options(block);
     let asm = |with_predicates: bool| {
         let text = template::text(block, with_predicates);
@@ -54,11 +46,7 @@ pub(super) fn lower(private: &Private, block: &Block) -> TokenStream {
         let other = asm(true);
         asms = ours!(if _are_predicates { #other } else { #asms });
     }
-    ours! {
-        #declarations
-        #asms
-        #outputs
-    }
+    ours!(#declarations #asms #outputs)
 }
 
 fn options(block: &Block) -> TokenStream {

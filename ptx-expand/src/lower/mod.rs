@@ -17,7 +17,6 @@ use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use crate::editor::Notes;
 use crate::syntax::{Sign, is_in_rustc};
 use crate::{Block, Error, Machine};
-use frame::Frame;
 
 /// `quote!` with our own hygiene: the locals are hidden from the user's expressions, and lints leave the code alone.
 macro_rules! ours {
@@ -54,21 +53,21 @@ pub(crate) fn lower(
     notes: Option<Notes>,
 ) -> TokenStream {
     let private = ours!(#runtime::__private);
-    let Frame { before, mut after } = Frame::new(&private, block);
+    let [before, after] = frame::lower(&private, block);
     let middle = match machine {
         // rustc still checks the operands' types, so its errors show beside ours.
-        _ if !errors.is_empty() => frame::placeholder(block),
-        Machine::Gpu(_) => gpu::lower(&private, block),
-        Machine::Cpu => {
-            after.extend(addressed::check(&private, &block.addressed));
-            cpu::lower(&private, block)
+        _ if !errors.is_empty() => {
+            frame::outputs(block, |index| vec![ours!(0); block.operands[index].registers().len()])
         }
+        Machine::Gpu(_) => gpu::lower(&private, block),
+        Machine::Cpu => cpu::lower(&private, block),
     };
+    let addresses = errors.is_empty().then(|| addressed::check(&private, &block.addressed)).flatten();
     let for_editor = notes.iter().flat_map(|notes| [notes.operands(), notes.hovers()]);
     // As expressions, errors also stop rustc from complaining about variables that the block failed to write.
     let errors = errors.iter().map(|error| {
         let error = error.to_compile_error();
         ours!(let _ = #error;)
     });
-    ours!({ #(#for_editor)* #(#errors)* #before #middle #after })
+    ours!({ #(#for_editor)* #(#errors)* #before #middle #after #addresses })
 }

@@ -19,9 +19,8 @@ pub(super) fn lower(private: &Private, obligations: &[Obligation]) -> [TokenStre
             Obligation::Readable(pointer) => before.extend(require_reference(pointer, "Readable")),
             Obligation::Apart { parent: Some(parent), places } => {
                 let (parent, [first, second]) = (parent.value(), places.each_ref().map(Expression::value));
-                before.extend(
-                    ours!(#private::Parent::of(&raw const #parent).apart(&raw const #first, &raw const #second);),
-                );
+                let parent = ours!(#private::Parent::of(&raw const #parent).referent());
+                before.extend(ours!(#parent.apart(&raw const #first, &raw const #second);));
             }
             // The second may be a constant, which has an address only when it is borrowed.
             Obligation::Apart { parent: None, places: [first, second] } => {

@@ -28,9 +28,7 @@ pub(super) fn carriers(block: &Block) -> Vec<Carrier> {
             bits => &[(bits, 0)],
         };
         for element in super::frame::elements(operand) {
-            for &(bits, shift) in parts {
-                carriers.push(Carrier { operand: index, element, bits, shift });
-            }
+            carriers.extend(parts.iter().map(|&(bits, shift)| Carrier { operand: index, element, bits, shift }));
         }
     }
     carriers
@@ -38,15 +36,16 @@ pub(super) fn carriers(block: &Block) -> Vec<Carrier> {
 
 /// The template, in `asm!`'s format syntax. `with_predicates` says what the operands that may be predicates are.
 pub(super) fn text(block: &Block, with_predicates: bool) -> String {
-    let mut writer = Writer {
-        block,
-        names: Vec::new(),
-        carriers: 0,
-        declarations: String::new(),
-        body: String::new(),
-        temporaries: 0,
-        after: String::new(),
-    };
+    // No instruction has angle brackets, so they can stand for the braces of a placeholder while the rest are escaped.
+    let ptx = write(block, with_predicates, &|index| format!("<{index}>"));
+    ptx.replace('{', "{{").replace('}', "}}").replace('<', "{").replace('>', "}")
+}
+
+/// The block as PTX, in which `placeholder` spells each operand of the `asm!`.
+fn write(block: &Block, with_predicates: bool, placeholder: &dyn Fn(usize) -> String) -> String {
+    let [declarations, body, after] = Default::default();
+    let names = vec![String::new(); block.registers.len()];
+    let mut writer = Writer { block, placeholder, names, carriers: 0, declarations, body, temporaries: 0, after };
     let epilogue = writer.name_registers(with_predicates);
     let mut labels_before = vec![String::new(); block.instructions.len() + 1];
     for (label, &index) in block.labels.iter().enumerate() {
@@ -66,7 +65,7 @@ pub(super) fn text(block: &Block, with_predicates: bool) -> String {
     let Writer { declarations, body, .. } = writer;
     // The scope keeps our names apart when the block is inlined twice.
     let has_names = !declarations.is_empty() || !block.labels.is_empty();
-    let text = if has_names { format!("{version}{{{{\n{declarations}{body}{epilogue}}}}}") } else { version + &body };
+    let text = if has_names { format!("{version}{{\n{declarations}{body}{epilogue}}}") } else { version + &body };
     text.trim_end().split('\n').join("\n\t")
 }
 
@@ -78,34 +77,20 @@ impl Block {
     pub fn to_ptx(&self) -> String {
         let carriers = carriers(self);
         let declare = |(index, carrier): (usize, &Carrier)| format!(".reg .b{} %arg{index};\n\t", carrier.bits);
-        let mut ptx = format!("{{\n\t{}", carriers.iter().enumerate().map(declare).join(""));
-        let template = text(self, false);
-        let mut rest = template.as_str();
-        while let Some(brace) = rest.find(['{', '}']) {
-            let (plain, tail) = rest.split_at(brace);
-            ptx += plain;
-            let placeholder =
-                tail[1..].split_once('}').and_then(|(index, after)| Some((index.parse::<usize>().ok()?, after)));
-            rest = match placeholder.filter(|_| tail.starts_with('{')) {
-                Some((index, after)) => {
-                    let constant =
-                        index.checked_sub(carriers.len()).map(|constant| self.constants[constant].legal.0[0]);
-                    ptx +=
-                        &constant.map_or(format!("%arg{index}"), |(first, last, _)| 32.clamp(first, last).to_string());
-                    after
-                }
-                None => {
-                    ptx += &tail[..1];
-                    &tail[2..]
-                }
-            };
-        }
-        ptx + rest + "\n}"
+        let placeholder = |index: usize| match index.checked_sub(carriers.len()) {
+            Some(constant) => {
+                let (first, last, _) = self.constants[constant].legal.0[0];
+                32.clamp(first, last).to_string()
+            }
+            None => format!("%arg{index}"),
+        };
+        format!("{{\n\t{}{}\n}}", carriers.iter().enumerate().map(declare).join(""), write(self, false, &placeholder))
     }
 }
 
 struct Writer<'a> {
     block: &'a Block,
+    placeholder: &'a dyn Fn(usize) -> String,
     /// What each register is called.
     names: Vec<String>,
     carriers: usize,
@@ -121,18 +106,14 @@ impl Writer<'_> {
     fn declare(&mut self, bits: u32) -> String {
         let name = format!("%ptx{}", self.temporaries);
         self.temporaries += 1;
-        let _ = if bits == 1 {
-            writeln!(self.declarations, ".reg .pred {name};")
-        } else {
-            writeln!(self.declarations, ".reg .b{bits} {name};")
-        };
+        let ty = if bits == 1 { "pred".into() } else { format!("b{bits}") };
+        let _ = writeln!(self.declarations, ".reg .{ty} {name};");
         name
     }
 
     /// Names every register, and writes the code that fills them. Returns the code that empties them.
     fn name_registers(&mut self, with_predicates: bool) -> String {
         let block = self.block;
-        self.names.resize(block.registers.len(), String::new());
         for register in block.accesses.iter().flat_map(Access::registers) {
             let declared = &block.registers[register];
             if declared.name.is_some() && self.names[register].is_empty() {
@@ -148,10 +129,10 @@ impl Writer<'_> {
         }
         let mut epilogue = String::new();
         for operand in &block.operands {
-            for register in operand.register..operand.register + operand.len.unwrap_or(1) {
+            for register in operand.registers() {
                 let bits =
                     if with_predicates && operand.may_be_predicate() { 1 } else { block.registers[register].bits };
-                let carrier = format!("{{{}}}", self.carriers);
+                let carrier = (self.placeholder)(self.carriers);
                 self.carriers += 1;
                 // `asm!` has no class for predicates, nor for 128 bits.
                 if !matches!(bits, 1 | 128) {
@@ -162,7 +143,7 @@ impl Writer<'_> {
                 let (fill, empty) = if bits == 1 {
                     (format!("setp.ne.u32 {name}, {carrier}, 0;\n"), format!("selp.u32 {carrier}, 1, 0, {name};\n"))
                 } else {
-                    let halves = format!("{{{{{carrier}, {{{}}}}}}}", self.carriers);
+                    let halves = format!("{{{carrier}, {}}}", (self.placeholder)(self.carriers));
                     self.carriers += 1;
                     (format!("mov.b128 {name}, {halves};\n"), format!("mov.b128 {halves}, {name};\n"))
                 };
@@ -189,15 +170,12 @@ impl Writer<'_> {
         match argument {
             Argument::Value(value) => self.value(value, false),
             Argument::Vector(values) => {
-                let mut widths = values.iter().filter_map(|value| match value {
-                    Value::Register { access, .. } => {
-                        Some(self.block.registers[self.block.accesses[*access].register].bits)
-                    }
-                    _ => None,
-                });
-                let first = widths.next();
-                let is_uneven = widths.any(|width| Some(width) != first);
-                format!("{{{{{}}}}}", values.iter().map(|value| self.value(value, is_uneven)).join(", "))
+                let width = |value: &Value| {
+                    let Value::Register { access, .. } = value else { return None };
+                    Some(self.block.registers[self.block.accesses[*access].register].bits)
+                };
+                let is_uneven = !values.iter().filter_map(width).all_equal();
+                format!("{{{}}}", values.iter().map(|value| self.value(value, is_uneven)).join(", "))
             }
             Argument::Address { base, offset, rest, unified } => {
                 let mut text = format!("[{}", self.value(base, false));
@@ -227,7 +205,7 @@ impl Writer<'_> {
             Value::Integer(value) => value.to_string(),
             Value::Single(bits) => format!("0f{bits:08X}"),
             Value::Double(bits) => format!("0d{bits:016X}"),
-            Value::Constant(index) => format!("{{{}}}", self.carriers + index),
+            Value::Constant(index) => (self.placeholder)(self.carriers + index),
             Value::Special(name) => name.clone(),
             Value::Sink => "_".into(),
         }

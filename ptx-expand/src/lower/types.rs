@@ -31,28 +31,22 @@ impl<'a> Types<'a> {
     }
 
     /// Gives `value` the slot's usual type if it has none yet, checks it, and converts it to bits.
-    pub fn read(&mut self, check: &TypeCheck, value: &Ident) -> TokenStream {
-        let marker = self.marker(check);
-        self.convert(check, "encode", &ours!(*#marker::of(&#value).default_type()))
+    pub fn read(&mut self, check: &TypeCheck, value: &dyn ToTokens) -> TokenStream {
+        let probe = self.convert(check, "encode", value);
+        ours!(#probe.default_type())
     }
 
-    /// Converts `bits` to a value, whose type is checked once it is known.
+    /// Converts `bits` to a value, whose type is checked once it is known, and a probe that can give it the usual one.
     pub fn write(&mut self, check: &TypeCheck, bits: &Ident) -> TokenStream {
         self.convert(check, "decode", bits)
     }
 
-    /// Gives a `value` that was only written the slot's usual type, if its place has none yet.
-    pub fn default_type(&self, check: &TypeCheck, value: &Ident) -> TokenStream {
-        let marker = self.marker(check);
-        ours!(#marker::of(&#value).default_type();)
-    }
-
-    /// Calls a conversion of the operand's port. The path spans the operand, since rustc reports an unmet bound on it.
+    /// Calls a conversion of the operand's codec. The path spans the operand, since rustc reports an unmet bound on it.
     fn convert(&mut self, check: &TypeCheck, method: &str, argument: &dyn ToTokens) -> TokenStream {
-        let (name, port) = (self.check_trait(check), blamed_on("PORT", check.range.last));
+        let (name, codec) = (self.check_trait(check), blamed_on("CODEC", check.range.last));
         let (private, method) = (self.private, Ident::new(method, Span::mixed_site()));
         let number = local("NUMBER_", if check.position.number < NUMBERS { check.position.number } else { 0 });
-        ours!(#name::#port.#method(#private::#number, #argument))
+        ours!(#name::#codec.#method(#private::#number, #argument))
     }
 
     fn marker(&self, check: &TypeCheck) -> TokenStream {

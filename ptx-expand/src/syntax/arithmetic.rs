@@ -1,10 +1,8 @@
-//! Integer arithmetic that the macro folds: loop bounds, conditions, indices, offsets and immediates.
-
-use std::cmp::Ordering;
+//! Integer arithmetic that the macro folds: loop bounds, indices, offsets and immediates.
 
 use itertools::Itertools;
 use quote::ToTokens;
-use syn::{BinOp, Expr, ExprLit, ExprUnary, Lit, UnOp};
+use syn::{Expr, ExprLit, ExprUnary, Lit, UnOp};
 
 use super::{Name, Number};
 use crate::error::{Error, Range, Result};
@@ -33,16 +31,6 @@ pub(crate) struct Linear {
     /// Empty if the value is the number alone.
     pub unknown: String,
     pub number: i128,
-}
-
-/// What follows `if`.
-pub(crate) enum Condition {
-    Literal(bool),
-    Not(Box<Condition>),
-    /// `||`, which a true operand decides, or `&&`, which a false one does.
-    DecidedBy(bool, Box<[Condition; 2]>),
-    Compare(fn(Ordering) -> bool, [Arithmetic; 2]),
-    Opaque,
 }
 
 impl Arithmetic {
@@ -85,7 +73,7 @@ impl Arithmetic {
         Some(Self::Binary(operator, Box::new([left, right]), ty))
     }
 
-    fn suffix(&self) -> Option<IntegerType> {
+    pub(super) fn suffix(&self) -> Option<IntegerType> {
         if let Self::Integer(_, ty) | Self::Binary(_, _, ty) = self { *ty } else { None }
     }
 
@@ -175,48 +163,5 @@ impl Linear {
             _ => a | b,
         };
         (self.known().is_none() || ty.is_none_or(|ty| ty.wrap(self.number) == self.number)).then_some(self)
-    }
-}
-
-impl Condition {
-    pub fn new(expr: &Expr) -> Self {
-        let binary = match expr {
-            Expr::Paren(inner) => return Self::new(&inner.expr),
-            Expr::Lit(ExprLit { lit: Lit::Bool(literal), .. }) => return Self::Literal(literal.value),
-            Expr::Unary(ExprUnary { op: UnOp::Not(_), expr, .. }) => return Self::Not(Box::new(Self::new(expr))),
-            Expr::Binary(binary) => binary,
-            _ => return Self::Opaque,
-        };
-        let operands = [&*binary.left, &*binary.right];
-        let holds = match binary.op {
-            BinOp::Or(_) => return Self::DecidedBy(true, Box::new(operands.map(Self::new))),
-            BinOp::And(_) => return Self::DecidedBy(false, Box::new(operands.map(Self::new))),
-            BinOp::Eq(_) => Ordering::is_eq,
-            BinOp::Ne(_) => Ordering::is_ne,
-            BinOp::Lt(_) => Ordering::is_lt,
-            BinOp::Le(_) => Ordering::is_le,
-            BinOp::Gt(_) => Ordering::is_gt,
-            BinOp::Ge(_) => Ordering::is_ge,
-            _ => return Self::Opaque,
-        };
-        Self::Compare(holds, operands.map(Arithmetic::new))
-    }
-
-    /// Whether it holds, or `None` if only rustc could tell.
-    pub fn fold(&self, range: Range, known: &mut dyn FnMut(&Name) -> Option<i128>) -> Result<Option<bool>> {
-        Ok(match self {
-            Self::Literal(value) => Some(*value),
-            Self::Not(inner) => inner.fold(range, known)?.map(|value| !value),
-            Self::DecidedBy(decisive, operands) => match operands[0].fold(range, known)? {
-                Some(value) if value != *decisive => operands[1].fold(range, known)?,
-                decided => decided,
-            },
-            Self::Compare(holds, [left, right]) => {
-                let ty = left.suffix().or(right.suffix());
-                let values = left.fold(ty, range, known)?.known().zip(right.fold(ty, range, known)?.known());
-                values.map(|(left, right)| holds(left.cmp(&right)))
-            }
-            Self::Opaque => None,
-        })
     }
 }

@@ -21,13 +21,8 @@ pub(crate) struct Cursor {
 
 impl Cursor {
     pub fn new(tokens: TokenStream, surrounding: Span) -> Self {
-        Self {
-            tokens: tokens.into_iter().map(unwrap_fragment).collect(),
-            position: 0,
-            surrounding,
-            depth: 0,
-            notes: None,
-        }
+        let tokens = tokens.into_iter().map(unwrap_fragment).collect();
+        Self { tokens, position: 0, surrounding, depth: 0, notes: None }
     }
 
     /// A cursor over the inside of `group`.
@@ -81,21 +76,12 @@ impl Cursor {
         self.peek().or(self.tokens.last()).map_or(self.surrounding, TokenTree::span)
     }
 
-    pub fn punct_at(&self, ahead: usize) -> Option<char> {
-        if let Some(TokenTree::Punct(punct)) = self.peek_at(ahead) { Some(punct.as_char()) } else { None }
-    }
-
     /// Whether the punctuation `text`, such as `,` or `..=`, comes next.
     pub fn at(&self, text: &str) -> bool {
-        let bytes = text.as_bytes();
-        let mut ahead = 0;
-        while let (Some(&byte), Some(TokenTree::Punct(punct))) = (bytes.get(ahead), self.peek_at(ahead)) {
-            ahead += 1;
-            if punct.as_char() != char::from(byte) || (ahead < bytes.len() && punct.spacing() == Spacing::Alone) {
-                return false;
-            }
-        }
-        ahead == bytes.len()
+        text.chars().enumerate().all(|(ahead, sign)| {
+            let Some(TokenTree::Punct(punct)) = self.peek_at(ahead) else { return false };
+            punct.as_char() == sign && (ahead + 1 == text.len() || punct.spacing() == Spacing::Joint)
+        })
     }
 
     pub fn eat(&mut self, text: &str) -> bool {
@@ -156,6 +142,10 @@ impl Cursor {
             None => " after this".into(),
         };
         Error::new(self.span(), format!("expected {what}{found}"))
+    }
+
+    pub fn expect(&mut self, text: &str) -> Result<()> {
+        if self.eat(text) || self.eat_word(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
     }
 
     pub fn expect_end(&self, what: &str) -> Result<()> {

@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use proc_macro2::{Ident, Literal, Span, TokenStream, TokenTree};
+use proc_macro2::{Literal, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
-use syn::{Expr, ExprLit, Lit, Macro, Member, PatIdent, Stmt, Token, UnOp};
+use syn::{Expr, ExprLit, ExprUnary, Lit, Macro, Member, PatIdent, Stmt, Token, UnOp};
 
 use super::{Arithmetic, Cursor, Name, Number, rust};
 use crate::error::{Range, Result, bail};
@@ -67,15 +67,15 @@ pub(crate) struct Computed {
 }
 
 pub(crate) enum Step {
-    /// A field's token, and its name without `r#`.
-    Field(TokenTree, String),
+    /// A field, and its name without `r#`.
+    Field(Member, String),
     Index(Span, TokenStream, Arithmetic),
     Deref(Span),
 }
 
 impl OperandExpr {
-    pub fn new(root: Root, range: Range) -> Self {
-        let (place, mentions) = (Place { root, steps: Vec::new() }, Vec::new());
+    pub fn new(place: impl Into<Place>, range: Range) -> Self {
+        let (place, mentions) = (place.into(), Vec::new());
         Self { sign: None, place, range, mentions, has_call: false, has_own_names: false, lacks_parentheses: false }
     }
 
@@ -110,7 +110,7 @@ impl OperandExpr {
     fn parse_long(cursor: &mut Cursor, ends: &str) -> Result<Self> {
         let start = cursor.position;
         let error = match rust::expression(cursor, ends, &stream) {
-            Ok(expr) => return Self::from_rust(expr, cursor.range_since(start)),
+            Ok((expr, range)) => return Self::from_rust(expr, range),
             Err(error) => error,
         };
         // A register such as `%r1` or `in` is no Rust, so syn gets another name in its place.
@@ -121,10 +121,10 @@ impl OperandExpr {
             let (before, after) = (&tokens[..signs.min(tokens.len())], &tokens[end.min(tokens.len())..]);
             quote!(#(#before)* register #(#after)*)
         };
-        let Some((name, Ok(expr))) = name.map(|name| (name, rust::expression(cursor, ends, &stand_in))) else {
+        let Some((name, Ok((expr, range)))) = name.map(|name| (name, rust::expression(cursor, ends, &stand_in))) else {
             return Err(error);
         };
-        let mut parsed = Self::from_rust(expr, cursor.range_since(start))?;
+        let mut parsed = Self::from_rust(expr, range)?;
         match &mut parsed.place.root {
             Root::Name(root) => *root = name,
             _ => bail!(name.range, "a Rust expression can't use `{}`; compute with an instruction", name.text),
@@ -132,17 +132,13 @@ impl OperandExpr {
         Ok(parsed)
     }
 
-    fn from_rust(mut expr: Expr, range: Range) -> Result<Self> {
+    fn from_rust(expr: Expr, range: Range) -> Result<Self> {
         use Expr::{Assign, Binary, Break, Closure, Continue, ForLoop, If, Let, Loop, Match, Return, While};
         let lacks_parentheses = matches!(expr, Assign(_) | Binary(_) | Closure(_) | Let(_) | Expr::Range(_))
             || matches!(expr, Break(_) | Continue(_) | ForLoop(_) | If(_) | Loop(_) | Match(_) | Return(_) | While(_));
-        rust::open_fragments(&mut expr);
         let (sign, unsigned) = match &expr {
-            Expr::Unary(unary) => match unary.op {
-                UnOp::Not(not) => (Some((Sign::Not, not.span)), &*unary.expr),
-                UnOp::Neg(minus) => (Some((Sign::Minus, minus.span)), &*unary.expr),
-                _ => (None, &expr),
-            },
+            Expr::Unary(ExprUnary { op: UnOp::Not(not), expr, .. }) => (Some((Sign::Not, not.span)), &**expr),
+            Expr::Unary(ExprUnary { op: UnOp::Neg(minus), expr, .. }) => (Some((Sign::Minus, minus.span)), &**expr),
             _ => (None, &expr),
         };
         let mut reader = Reader::default();
@@ -154,6 +150,12 @@ impl OperandExpr {
 
 fn number(literal: Literal) -> Result<Option<Root>> {
     Ok(Number::parse(&literal)?.map(|number| Root::Number(number, literal)))
+}
+
+impl From<Root> for Place {
+    fn from(root: Root) -> Self {
+        Self { root, steps: Vec::new() }
+    }
 }
 
 impl Place {
@@ -186,13 +188,13 @@ impl Reader {
     fn place(&mut self, expr: &Expr) -> Result<Place> {
         let (base, step) = match expr {
             Expr::Paren(inner) => return self.place(&inner.expr),
-            Expr::Unary(syn::ExprUnary { op: UnOp::Deref(star), expr, .. }) => (expr, Step::Deref(star.span)),
+            Expr::Unary(ExprUnary { op: UnOp::Deref(star), expr, .. }) => (expr, Step::Deref(star.span)),
             Expr::Field(field) => (&field.base, field_step(&field.member)),
             Expr::Index(syn::ExprIndex { expr, index, bracket_token, .. }) => {
                 self.visit_expr(index);
                 (expr, Step::Index(bracket_token.span.join(), index.to_token_stream(), Arithmetic::new(index)))
             }
-            _ => return Ok(Place { root: self.root(expr)?, steps: Vec::new() }),
+            _ => return self.root(expr).map(Place::from),
         };
         let mut place = self.place(base)?;
         place.steps.push(step);
@@ -205,7 +207,11 @@ impl Reader {
             Expr::Lit(ExprLit { lit: Lit::Float(literal), .. }) => number(literal.token())?,
             Expr::Path(path) => match path.path.get_ident().filter(|_| path.qself.is_none()) {
                 Some(ident) => Some(Root::Name(Name::new(ident.clone()))),
-                None => path.path.segments.last().map(|last| Root::Path(path.to_token_stream(), unraw(&last.ident))),
+                None => path
+                    .path
+                    .segments
+                    .last()
+                    .map(|last| Root::Path(path.to_token_stream(), last.ident.to_string().replace("r#", ""))),
             },
             _ => None,
         };
@@ -238,10 +244,7 @@ impl Reader {
     }
 
     fn mention(&mut self, place: Place, range: Range, is_borrowed: bool) {
-        let Place { root, steps } = place;
-        let mut expr = OperandExpr::new(root, range);
-        expr.place.steps = steps;
-        self.mentions.push(Mention { expr: Rc::new(expr), is_borrowed });
+        self.mentions.push(Mention { expr: Rc::new(OperandExpr::new(place, range)), is_borrowed });
     }
 }
 
@@ -271,14 +274,14 @@ impl Visit<'_> for Reader {
             Ok(arguments) => {
                 for mut argument in arguments {
                     rust::open_fragments(&mut argument);
-                    self.borrows = call.path.segments.iter().any(|word| unraw(&word.ident).starts_with("addr_of"));
+                    self.borrows = call.path.segments.iter().any(|word| word.ident.to_string().starts_with("addr_of"));
                     self.visit_expr(&argument);
                 }
             }
             Err(_) => {
                 for name in idents(call.tokens.clone()).into_iter().map(Name::new) {
                     let range = name.range;
-                    self.mention(Place { root: Root::Name(name), steps: Vec::new() }, range, false);
+                    self.mention(Root::Name(name).into(), range, false);
                 }
             }
         }
@@ -286,16 +289,6 @@ impl Visit<'_> for Reader {
 }
 
 fn field_step(member: &Member) -> Step {
-    match member {
-        Member::Named(ident) => Step::Field(ident.clone().into(), unraw(ident)),
-        Member::Unnamed(position) => {
-            let mut literal = Literal::u32_unsuffixed(position.index);
-            literal.set_span(position.span);
-            Step::Field(literal.into(), position.index.to_string())
-        }
-    }
-}
-
-fn unraw(ident: &Ident) -> String {
-    ident.to_string().trim_start_matches("r#").to_owned()
+    let name = member.to_token_stream().to_string().trim_start_matches("r#").to_owned();
+    Step::Field(member.clone(), name)
 }

@@ -1,6 +1,7 @@
 //! The syntax tree of an invocation. Parsing knows nothing of instructions, nor what a name refers to.
 
 mod arithmetic;
+mod condition;
 mod cursor;
 mod expr;
 mod name;
@@ -13,7 +14,8 @@ mod unrolled;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-pub(crate) use arithmetic::{Arithmetic, Condition, IntegerType, Linear};
+pub(crate) use arithmetic::{Arithmetic, IntegerType, Linear};
+pub(crate) use condition::Condition;
 pub(crate) use cursor::Cursor;
 pub(crate) use expr::{OperandExpr, Place, Root, Sign, Step};
 pub(crate) use name::{Name, is_in_rustc};

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use proc_macro2::{Ident, Span, TokenTree};
-use syn::Expr;
+use syn::ext::IdentExt;
 
 use super::Cursor;
 use crate::error::Range;
@@ -21,19 +21,16 @@ pub(crate) struct Name {
 
 impl Name {
     pub fn new(ident: Ident) -> Self {
-        let (text, span) = (ident.to_string(), ident.span());
-        let text = text.strip_prefix("r#").map_or_else(|| text.clone(), str::to_owned);
-        Self { text, range: span.into(), context: context(span), ident }
+        Self { text: ident.unraw().to_string(), range: ident.span().into(), context: context(ident.span()), ident }
     }
 
     pub fn parse(cursor: &mut Cursor) -> Option<Self> {
-        let (Some(sigil @ ('%' | '$')), Some(TokenTree::Ident(_))) = (cursor.punct_at(0), cursor.peek_at(1)) else {
-            return cursor.ident().map(Self::new);
-        };
-        let first = cursor.take()?.span();
+        let has_sigil = (cursor.at("%") || cursor.at("$")) && matches!(cursor.peek_at(1), Some(TokenTree::Ident(_)));
+        let sigil = if has_sigil { cursor.take() } else { None };
         let mut name = Self::new(cursor.ident()?);
-        name.text.insert(0, sigil);
-        name.range.first = first;
+        if let Some(sigil) = sigil {
+            (name.text, name.range.first) = (format!("{sigil}{}", name.text), sigil.span());
+        }
         Some(name)
     }
 
@@ -47,10 +44,10 @@ impl Name {
         self.context.is_some() && self.context == other.context
     }
 
-    /// The name as Rust spells it. One that is a keyword needs `r#`.
+    /// The name as Rust spells it. It may be a keyword, so it gets `r#` unless that would change its meaning.
     pub fn to_rust(&self) -> Ident {
-        match syn::parse2(TokenTree::from(self.ident.clone()).into()) {
-            Ok(Expr::Path(_) | Expr::Lit(_) | Expr::Infer(_)) => self.ident.clone(),
+        match self.ident.to_string().as_str() {
+            "_" | "self" | "Self" | "super" | "crate" | "$crate" | "true" | "false" => self.ident.clone(),
             _ => Ident::new_raw(&self.text, self.ident.span()),
         }
     }

@@ -63,19 +63,12 @@ impl Number {
     }
 
     fn read_float(text: &str) -> Option<Self> {
-        if let Some(digits) = text.strip_suffix("f32") {
-            return digits
-                .parse::<f32>()
-                .ok()
-                .filter(|value| value.is_finite())
-                .map(|value| Self::Single(value.to_bits()));
-        }
-        let digits = text.strip_suffix("f64");
-        let double = digits.unwrap_or(text).parse::<f64>().ok().filter(|value| value.is_finite())?;
-        match digits {
-            Some(_) => Some(Self::Double(double.to_bits())),
-            None if text.contains(['.', 'e', 'E']) => Some(Self::Decimal(text.parse().ok()?, double)),
-            None => None,
+        let digits = text.strip_suffix("f32").or(text.strip_suffix("f64")).unwrap_or(text);
+        let (single, double) = (digits.parse::<f32>().ok()?, digits.parse::<f64>().ok()?);
+        match &text[digits.len()..] {
+            "f32" => single.is_finite().then_some(Self::Single(single.to_bits())),
+            "f64" => double.is_finite().then_some(Self::Double(double.to_bits())),
+            _ => (double.is_finite() && text.contains(['.', 'e', 'E'])).then_some(Self::Decimal(single, double)),
         }
     }
 

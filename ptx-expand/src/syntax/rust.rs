@@ -6,25 +6,29 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Macro};
 
 use super::Cursor;
-use crate::error::{Result, bail};
+use crate::error::{Range, Result, bail};
 use crate::limits;
 use crate::tokens::{group, is_punct, parenthesise, stream};
 
 /// How many of the tokens that end an expression it may hold itself, as `f::<A, B>()` does a comma.
 const INNER_ENDS: usize = 16;
 
+/// Replaces any tokens that Rust doesn't have.
+type Adapt<'a> = &'a dyn Fn(&[TokenTree]) -> TokenStream;
+
 /// Parses the expression that comes next. Rust would go on past some of PTX's punctuation, so it stops at any of `ends`,
-/// in which `{` stands for a group in braces. `adapt` may replace tokens that Rust doesn't have.
-pub(super) fn expression(cursor: &mut Cursor, ends: &str, adapt: &dyn Fn(&[TokenTree]) -> TokenStream) -> Result<Expr> {
-    let rest = cursor.rest();
+/// in which `{` stands for a group in braces.
+pub(super) fn expression(cursor: &mut Cursor, ends: &str, adapt: Adapt<'_>) -> Result<(Expr, Range)> {
+    let (start, rest) = (cursor.position, cursor.rest());
     let statement = rest.iter().take_while(|token| !is_punct(token, ';'));
     let inner = statement.clone().enumerate().filter(|(_, token)| is_among(token, ends)).map(|(len, _)| len);
     let mut first_error = None;
     for len in inner.chain(std::iter::once_with(|| statement.count())).take(INNER_ENDS).filter(|len| *len > 0) {
         match prefix(&rest[..len], adapt) {
-            Ok((expr, unread)) if unread < len => {
+            Ok((mut expr, unread)) if unread < len => {
+                open_fragments(&mut expr);
                 cursor.position += len - unread;
-                return Ok(expr);
+                return Ok((expr, cursor.range_since(start)));
             }
             Ok(_) => break,
             Err(error) => first_error = first_error.or(Some(error)),
@@ -43,10 +47,7 @@ pub(super) fn is_among(token: &TokenTree, ends: &str) -> bool {
 }
 
 /// Parses the start of `tokens`, which are not empty, and says how many are left.
-pub(super) fn prefix<T: Parse>(
-    tokens: &[TokenTree],
-    adapt: &dyn Fn(&[TokenTree]) -> TokenStream,
-) -> Result<(T, usize)> {
+pub(super) fn prefix<T: Parse>(tokens: &[TokenTree], adapt: Adapt<'_>) -> Result<(T, usize)> {
     check_size(tokens.iter().cloned(), 0)?;
     // syn blames an early end on the group around it.
     let enclosed = group(Delimiter::Parenthesis, adapt(tokens), tokens[tokens.len() - 1].span());

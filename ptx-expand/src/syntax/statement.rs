@@ -75,13 +75,9 @@ fn parse_declarations(cursor: &mut Cursor, statements: &mut Vec<Statement>) -> R
             Name::parse(cursor).filter(|name| name.text != "_").ok_or_else(|| cursor.expected("a register's name"))?;
         let mut layout = len.map_or(Layout::Single, Layout::Vector);
         if len.is_none() && cursor.eat("<") {
-            let start = cursor.position;
-            let mut count = rust::expression(cursor, ">", &stream)?;
-            rust::open_fragments(&mut count);
-            layout = Layout::Array(Arithmetic::new(&count), cursor.range_since(start));
-            if !cursor.eat(">") {
-                return Err(cursor.expected("`>`"));
-            }
+            let (count, range) = rust::expression(cursor, ">", &stream)?;
+            layout = Layout::Array(Arithmetic::new(&count), range);
+            cursor.expect(">")?;
         }
         cursor.note(|notes| notes.declared.extend([name.ident.to_string()]));
         statements.push(Statement::Declare(Declaration { name, ty, layout }));

@@ -45,17 +45,15 @@ impl<T> Unrolled<T> {
         };
         if cursor.eat_word("for") {
             let variable = cursor.ident().ok_or_else(|| cursor.expected("a loop variable"))?;
-            if !cursor.eat_word("in") {
-                return Err(cursor.expected("`in`"));
-            }
+            cursor.expect("in")?;
             cursor.note(|notes| notes.loop_variables.push(variable.clone()));
-            let (head, range) = parse_head(cursor)?;
+            let (head, range) = rust::expression(cursor, "{", &stream)?;
             let (variable, rounds) = ((variable != "_").then(|| Name::new(variable)), Rounds::new(&head, range)?);
             return Ok(Some(Self::For { variable, rounds: Box::new(rounds), body: body(cursor)? }));
         }
         let mut arms = Vec::new();
         while cursor.eat_word("if") {
-            let (head, range) = parse_head(cursor)?;
+            let (head, range) = rust::expression(cursor, "{", &stream)?;
             arms.push((Condition::new(&head), range, body(cursor)?));
             if !cursor.eat_word("else") {
                 break;
@@ -67,13 +65,6 @@ impl<T> Unrolled<T> {
         }
         Ok((!arms.is_empty()).then_some(Self::If(arms)))
     }
-}
-
-fn parse_head(cursor: &mut Cursor) -> Result<(Expr, Range)> {
-    let start = cursor.position;
-    let mut head = rust::expression(cursor, "{", &stream)?;
-    rust::open_fragments(&mut head);
-    Ok((head, cursor.range_since(start)))
 }
 
 impl Rounds {

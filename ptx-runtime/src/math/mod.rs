@@ -31,6 +31,10 @@ macro_rules! functions {
         composed { $($(#[$composed_doc:meta])* $composed:ident($($parameters:tt)*) -> $result:ty $body:block)* }
     ) => {
         /// The methods. Only `f32` and `f64` have them.
+        #[diagnostic::on_unimplemented(
+            message = "`math` has functions of `f32` and `f64`, but not of `{Self}`",
+            label = "convert this to one of those"
+        )]
         pub trait FloatMath: sealed::Sealed {
             $($(#[$doc])* #[must_use] fn $name(self $(, $argument: $ty)*) -> Self;)*
             $($(#[$composed_doc])* #[must_use] fn $composed($($parameters)*) -> $result;)*
@@ -39,6 +43,7 @@ macro_rules! functions {
 
         macro_rules! implement {
             ($float:ty, $suffix:literal) => {
+                #[diagnostic::do_not_recommend]
                 impl FloatMath for $float {
                     $(#[inline(always)] fn $name(self $(, $argument: $ty)*) -> Self {
                         #[cfg(target_arch = "nvptx64")]

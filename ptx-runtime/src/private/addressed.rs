@@ -1,6 +1,9 @@
-//! On the CPU, catches a pointer that leads to one of a block's own variables.
+//! Catches a pointer that leads to one of a block's own variables.
 
 use core::ops::Range;
+
+/// On a GPU the check moves variables from registers to memory, so only a debug build has it.
+pub const CHECKS_ADDRESSES: bool = cfg!(any(not(target_arch = "nvptx64"), debug_assertions));
 
 /// Some bytes, the first instruction that writes them, and the last that would notice an earlier write.
 pub struct Reach {

@@ -2,28 +2,28 @@
 
 #![allow(missing_docs)]
 
-#[cfg(not(target_arch = "nvptx64"))]
 mod addressed;
+mod codec;
 mod constant;
 #[cfg_attr(target_arch = "nvptx64", path = "gpu.rs")]
 #[cfg_attr(not(target_arch = "nvptx64"), path = "cpu.rs")]
 mod machine;
 mod operand;
 mod places;
-mod port;
+mod probe;
 mod slots;
 
 use core::hash::{Hash, Hasher};
 pub use core::panic;
 pub use core::primitive::{i128, u16, u32, u64, u128, usize};
 
-#[cfg(not(target_arch = "nvptx64"))]
 pub use addressed::*;
+pub use codec::*;
 pub use constant::*;
 pub use machine::*;
 pub use operand::*;
 pub use places::*;
-pub use port::*;
+pub use probe::*;
 pub use ptx_macro::kernels;
 pub use slots::*;
 
@@ -36,12 +36,12 @@ macro_rules! __operand_trait {
     ($name:ident, $slot:ty, $message:tt, $label:tt) => {
         #[diagnostic::on_unimplemented(message = $message, label = $label)]
         trait $name<const N: $crate::__private::usize> {
-            const PORT: $crate::__private::Port<Self, $slot, N>;
+            const CODEC: $crate::__private::Codec<Self, $slot, N>;
         }
 
         #[diagnostic::do_not_recommend]
         impl<T: $crate::__private::Fits<$slot>, const N: $crate::__private::usize> $name<N> for T {
-            const PORT: $crate::__private::Port<T, $slot, N> = $crate::__private::Port::NEW;
+            const CODEC: $crate::__private::Codec<T, $slot, N> = $crate::__private::Codec::NEW;
         }
     };
 }

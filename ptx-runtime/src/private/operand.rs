@@ -1,7 +1,6 @@
 //! How Rust values become register bits, and back. On a GPU none of this leaves any code.
 
 use core::marker::PhantomData;
-use core::ops::Deref;
 
 use crate::{SharedPtr, bf16, f16, unroll};
 
@@ -83,7 +82,7 @@ packed! {
 /// A marker for the Rust types that may stand in some operand.
 pub trait Slot {
     /// One `u128` for each register.
-    type Bits;
+    type Bits: Copy;
     /// The type that a variable gets if nothing else has given it one.
     type Usual;
 }
@@ -97,13 +96,6 @@ pub struct Vector<S, const N: usize>(PhantomData<S>);
 impl<S: Slot, const N: usize> Slot for Vector<S, N> {
     type Bits = [u128; N];
     type Usual = [S::Usual; N];
-}
-
-impl<S: Slot, const N: usize> Vector<S, N> {
-    #[inline(always)]
-    pub fn of<T>(value: &T) -> Probe<'_, T, [S::Usual; N]> {
-        Probe::new(value)
-    }
 }
 
 /// A type that may stand in slot `S`, whether that is one register or many.
@@ -143,44 +135,6 @@ impl<S: Takes<T>, T: Scalar, const N: usize> Fits<Vector<S, N>> for [T; N] {
             |index| values[index] = T::from_register(bits[index]),
         );
         values
-    }
-}
-
-/// Gives a variable the type `Usual` if it has none yet, and otherwise leaves it alone.
-///
-/// A trait bound can't do that. Method lookup can: it tries the inherent `default_type` first, which makes the two types
-/// equal if they can be, and failing that goes on through `Deref`.
-pub struct Probe<'a, T, Usual>(AlreadyTyped<'a, T>, PhantomData<Usual>);
-
-pub struct AlreadyTyped<'a, T>(&'a T);
-
-impl<'a, T, Usual> Probe<'a, T, Usual> {
-    #[inline(always)]
-    pub(super) fn new(value: &'a T) -> Self {
-        Self(AlreadyTyped(value), PhantomData)
-    }
-}
-
-impl<'a, T> Probe<'a, T, T> {
-    #[inline(always)]
-    pub fn default_type(self) -> &'a T {
-        self.0.0
-    }
-}
-
-impl<'a, T, Usual> Deref for Probe<'a, T, Usual> {
-    type Target = AlreadyTyped<'a, T>;
-
-    #[inline(always)]
-    fn deref(&self) -> &AlreadyTyped<'a, T> {
-        &self.0
-    }
-}
-
-impl<'a, T> AlreadyTyped<'a, T> {
-    #[inline(always)]
-    pub fn default_type(&self) -> &'a T {
-        self.0
     }
 }
 

@@ -101,6 +101,28 @@ impl<P: ?Sized> Parent<P> {
     }
 }
 
+macro_rules! references {
+    ($($reference:ty),*) => {$(
+        impl<T> Parent<$reference> {
+            /// A reference has no fields of its own, so they are its target's.
+            #[inline(always)]
+            pub fn referent(&self) -> Parent<T> {
+                Parent(Owner(PhantomData))
+            }
+        }
+    )*};
+}
+
+references!(&T, &mut T);
+
+impl<P: ?Sized> Owner<P> {
+    /// What is no reference stays as it is.
+    #[inline(always)]
+    pub fn referent(&self) -> Parent<P> {
+        Parent(Owner(PhantomData))
+    }
+}
+
 impl<P: ?Sized + Deref> Parent<P> {
     #[inline(always)]
     #[track_caller]

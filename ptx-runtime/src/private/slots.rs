@@ -15,8 +15,8 @@ macro_rules! slot {
 
         impl $slot {
             #[inline(always)]
-            pub fn of<T>(value: &T) -> Probe<'_, T, $usual> {
-                Probe::new(value)
+            pub fn of<T>(_: &T) -> Probe<T, $usual, ()> {
+                Probe::new(())
             }
         }
 

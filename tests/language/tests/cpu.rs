@@ -30,11 +30,12 @@ static mut COUNT: u32 = 0;
 union Word {
     unsigned: u32,
     signed: i32,
+    _wide: u64,
 }
 
 #[test]
 #[should_panic(expected = "are one place")]
-fn two_fields_of_a_union_behind_a_reference_are_refused() {
+fn two_fields_of_a_union_with_room_for_both_are_refused() {
     let (word, d) = (&mut Word { unsigned: 0 }, &mut 0);
     unsafe {
         ptx! { mov.u32 word.unsigned, 5; mov.s32 *d, word.signed; }

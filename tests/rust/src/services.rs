@@ -4,7 +4,7 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use ptx_runtime::debug::{print, println};
-use ptx_runtime::{constant, kernel};
+use ptx_runtime::{constant, kernel, ptx};
 
 use crate::index;
 
@@ -30,6 +30,17 @@ pub fn print_anything(x: u32, long: &[u8]) {
 pub fn checked(values: &mut [u8]) {
     debug_assert!(values.len() > 1, "only {} value, of {}", values.len(), f32::from(values[0]) / 2.0);
     values[index()] += 200;
+}
+
+/// Stores through a pointer, which leads to the block's own variable if the first value is 0.
+#[kernel]
+pub fn aliased(values: &mut [u8]) {
+    let (mut own, mut other, read) = (1_u32, 1_u32, &mut 0_u32);
+    let pointer = if values[0] == 0 { &raw mut own } else { &raw mut other };
+    unsafe {
+        ptx! { st.u32 [pointer], 5; mov.u32 *read, own; }
+    }
+    values[1 + index()] = (*read + other) as u8;
 }
 
 #[constant]

@@ -1,6 +1,7 @@
 //! The function that `#[kernel]` is on.
 
 use proc_macro2::{Span, TokenStream};
+use quote::quote_spanned;
 use syn::parse::{ParseStream, Parser};
 use syn::spanned::Spanned;
 use syn::{Attribute, Error, FnArg, Result, ReturnType, Signature, Type, Visibility, braced};
@@ -8,10 +9,10 @@ use syn::{Attribute, Error, FnArg, Result, ReturnType, Signature, Type, Visibili
 /// The statements stay as tokens, so that rustc is the one to report what is wrong with them.
 pub(super) struct Function {
     pub attributes: Vec<Attribute>,
-    pub visibility: Visibility,
+    visibility: Visibility,
     pub signature: Signature,
-    pub inner_attributes: Vec<Attribute>,
-    pub body: TokenStream,
+    inner_attributes: Vec<Attribute>,
+    body: TokenStream,
 }
 
 impl Function {
@@ -28,6 +29,12 @@ impl Function {
         let function = parts.parse2(item).map_err(misplaced)?;
         check(&function.signature)?;
         Ok(function)
+    }
+
+    /// The function again, with `prologue` before its statements.
+    pub fn with_prologue(&self, prologue: &TokenStream) -> TokenStream {
+        let Self { attributes, visibility, signature, inner_attributes, body } = self;
+        quote_spanned!(Span::mixed_site()=> #(#attributes)* #visibility #signature { #(#inner_attributes)* #prologue #body })
     }
 
     /// Whether it has parameters other than lifetimes.
@@ -57,14 +64,12 @@ fn check(signature: &Signature) -> Result<()> {
             FnArg::Typed(_) => {}
         }
     }
-    match &signature.output {
-        ReturnType::Type(arrow, result) if !is_unit(result) => {
+    match (&signature.output, &signature.variadic) {
+        (ReturnType::Type(arrow, result), _) if !is_unit(result) => {
             Err(Error::new(arrow.spans[0], "a kernel returns nothing; write its result through a pointer"))
         }
-        _ => signature
-            .variadic
-            .as_ref()
-            .map_or(Ok(()), |dots| Err(Error::new(dots.span(), "a kernel can't be variadic"))),
+        (_, Some(dots)) => Err(Error::new(dots.span(), "a kernel can't be variadic")),
+        _ => Ok(()),
     }
 }
 

@@ -29,10 +29,9 @@ pub(super) fn expand(mut function: Function, options: &Options) -> TokenStream {
     });
 
     let [kernel, attribute, parameter] = [marker::KERNEL, marker::KERNEL_ATTRIBUTE, marker::PARAMETER].map(ours);
-    let Function { attributes, visibility, signature, inner_attributes, body } = &function;
-    let promises = parameters(&function).filter_map(promise_unchanged);
+    let item = function.with_prologue(&parameters(&function).filter_map(promise_unchanged).collect());
     quote_spanned!(Span::mixed_site()=>
-        #(#attributes)* #[inline(never)] #visibility #signature { #(#inner_attributes)* #(#promises)* #body }
+        #[inline(never)] #item
         const _: () = {
             use ::core::primitive::{u8 as __ptx_u8, u32 as __ptx_u32, usize as __ptx_usize};
             unsafe extern "C" {

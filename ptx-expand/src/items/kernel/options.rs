@@ -7,9 +7,10 @@ use ptx_isa::{Target, Targets};
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
-use syn::parse::Parser;
+use syn::parse::{ParseStream, Parser};
+use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{AngleBracketedGenericArguments, Error, Expr, ExprLit, Lit, Result};
+use syn::{AngleBracketedGenericArguments, Error, Expr, ExprLit, GenericArgument, Lit, Result, Token};
 
 use super::function::Function;
 
@@ -86,18 +87,23 @@ impl Options {
         if !function.is_generic() {
             return Err(option.error("only a generic kernel has instances; remove this"));
         }
-        option.parse_nested_meta(|instance| {
-            let name = instance.path.require_ident()?.clone();
+        let example =
+            |error: Error| Error::new(error.span(), "expected a list such as `instances(fill_f32 = <f32, 4>)`");
+        let (generics, list) = (&function.signature.generics, instance_list(option.input).map_err(example)?);
+        let wanted = generics.params.len() - generics.lifetimes().count();
+        for (name, given) in list {
             if self.instances.iter().any(|earlier| earlier.name == name) {
-                return Err(instance.error(format!("`{name}` is given twice")));
+                return Err(Error::new(name.span(), format!("`{name}` is given twice")));
             }
-            let advice =
-                |error: Error| Error::new(error.span(), format!("expected arguments, as in `{name} = <f32, 4>`"));
-            let arguments = instance.value().and_then(|value| value.parse::<AngleBracketedGenericArguments>());
-            let arguments = arguments.map_err(advice)?.args;
+            let arguments = &given.args;
+            let count = arguments.iter().filter(|it| !matches!(it, GenericArgument::Lifetime(_))).count();
+            if count != wanted {
+                let message = format!("`{name}` needs an argument for each generic parameter: {wanted}, not {count}");
+                return Err(Error::new_spanned(&given, message));
+            }
             self.instances.push(Entry { name, arguments: quote!(::<#arguments>) });
-            Ok(())
-        })
+        }
+        Ok(())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -111,9 +117,18 @@ impl Options {
     }
 }
 
+/// Parses `(name = <f32, 4>, …)`.
+fn instance_list(input: ParseStream<'_>) -> Result<Punctuated<(Ident, AngleBracketedGenericArguments), Token![,]>> {
+    let list;
+    syn::parenthesized!(list in input);
+    let instance = |list: ParseStream<'_>| Ok((list.parse()?, list.parse::<Token![=]>().and_then(|_| list.parse())?));
+    list.parse_terminated(instance, Token![,])
+}
+
 impl Bound {
     fn parse(kind: &'static Kind, option: &ParseNestedMeta<'_>, target: Option<Target>) -> Result<Self> {
-        let numbers = match option.value()?.parse()? {
+        let value = option.value().map_err(|_| Error::new_spanned(&option.path, kind.expectation()))?;
+        let numbers = match value.parse()? {
             number if !kind.has_three_sizes => vec![number],
             Expr::Tuple(sizes) if sizes.elems.len() == 3 => sizes.elems.into_iter().collect(),
             other => return Err(Error::new_spanned(other, "expected three sizes, as in `(2, 1, 1)`")),
@@ -144,8 +159,9 @@ impl Bound {
         let value = |number: &Expr| {
             let refusal = quote_spanned!(number.span()=> ::core::panic!(#message));
             quote_spanned!(Span::mixed_site()=> const {
-                let number = (#number) as ::core::primitive::i128;
-                if number < #least as _ || number > #most as _ { #refusal }
+                let number = #number;
+                let number = number as ::core::primitive::f64;
+                if !(number >= #least as _ && number <= #most as _ && number % 1.0 == 0.0) { #refusal }
                 number as ::core::primitive::u32
             })
         };

@@ -5,10 +5,14 @@
 
 mod format;
 
+use std::collections::HashSet;
+
+use itertools::Itertools;
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote_spanned};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
+use syn::spanned::Spanned;
 use syn::{Expr, LitStr, Token};
 
 use self::format::{Piece, Which};
@@ -18,29 +22,20 @@ pub fn print(input: TokenStream) -> TokenStream {
     let mut input = input.into_iter();
     let (runtime, ending, arguments) = (input.next(), input.next(), input.collect::<TokenStream>());
     let private = quote_spanned!(Span::mixed_site()=> #runtime::__private);
-    let finish = |steps: TokenStream| {
-        quote_spanned!(Span::mixed_site()=> {
-            let mut text = #private::Text::new();
-            #steps
-            text.push_str(#ending);
-            text.print();
-        })
-    };
-    // rustc checks the call in this form, whether or not it is the one that runs.
-    let general = finish(quote_spanned!(Span::mixed_site()=> text.push_formatted(::core::format_args!(#arguments));));
-    match steps(&private, arguments) {
-        Some(steps) => {
-            let quick = finish(steps);
-            quote_spanned!(Span::mixed_site()=> if false #general else #quick)
-        }
-        None => general,
-    }
+    let general = || quote_spanned!(Span::mixed_site()=> text.push_formatted(::core::format_args!(#arguments)););
+    let steps = steps(&private, arguments.clone()).unwrap_or_else(general);
+    quote_spanned!(Span::mixed_site()=> {
+        let mut text = #private::Text::new();
+        #steps
+        text.push_str(#ending);
+        text.print();
+    })
 }
 
 /// The statements that append each piece. It gives nothing for a call that only rustc can read, or that is wrong.
 fn steps(private: &TokenStream, arguments: TokenStream) -> Option<TokenStream> {
     let (format, mut arguments) = parse.parse2(arguments).ok()?;
-    let mut next = 0;
+    let (mut next, mut used) = (0, HashSet::new());
     let mut step = |piece: Piece| {
         let (which, spec, text) = match piece {
             Piece::Text(text) => return Some(quote_spanned!(Span::mixed_site()=> text.push_str(#text);)),
@@ -63,16 +58,23 @@ fn steps(private: &TokenStream, arguments: TokenStream) -> Option<TokenStream> {
                 }
             },
         };
-        let (value, alone) = (local(index), format!("{{:{text}}}"));
-        (index < arguments.len()).then(|| {
-            quote_spanned!(Span::mixed_site()=>
-                #private::Argument(#value).append(&mut text, const { &#spec }, |text| {
-                    text.push_formatted(::core::format_args!(#alone, *#value))
-                });
-            )
-        })
+        used.insert(index);
+        // This is where rustc checks the argument, so it stands at the user's tokens.
+        let (value, alone) = (local(index), LitStr::new(&format!("{{:{text}}}"), format.span()));
+        let written = arguments.get(index)?.1.span();
+        let name = format_ident!("__ptx_argument", span = written);
+        let blamed = quote_spanned!(written=> *#name);
+        Some(quote_spanned!(Span::mixed_site()=>
+            #private::Argument(#value).append(&mut text, const { &#spec }, |text| {
+                let #name = #value;
+                text.push_formatted(::core::format_args!(#alone, #blamed))
+            });
+        ))
     };
     let steps = format::parse(&format.value())?.into_iter().map(&mut step).collect::<Option<TokenStream>>()?;
+    if used.len() < arguments.len() {
+        return None;
+    }
     let (names, values) = ((0..arguments.len()).map(local), arguments.iter().map(|(_, value)| value));
     Some(quote_spanned!(Span::mixed_site()=> match (#(&(#values),)*) {
         (#(#names,)*) => {
@@ -100,5 +102,7 @@ fn parse(input: ParseStream<'_>) -> syn::Result<(LitStr, Vec<Argument>)> {
         }
         arguments.push((name, input.parse()?));
     }
-    Ok((format, arguments))
+    let is_in_order = arguments.iter().map(|(name, _)| name.is_some()).is_sorted();
+    let is_right = is_in_order && arguments.iter().filter_map(|(name, _)| name.as_ref()).all_unique();
+    if is_right { Ok((format, arguments)) } else { Err(input.error("rustc has the words for this mistake")) }
 }

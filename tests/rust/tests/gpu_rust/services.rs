@@ -28,12 +28,16 @@ fn any_type_and_a_long_string_print() {
     assert_eq!(text, format!("Point {{ x: 1500 }} 1.5e3 {long}\n\n"));
 }
 
-/// What a debug build of `checked` prints for these values, in three threads.
-fn panic_message(values: &[u8]) -> String {
+fn debug_build() -> Gpu {
+    Gpu::with(|| Module::from_ptx(include_str!(concat!(env!("OUT_DIR"), "/debug.ptx")), &[]).unwrap())
+}
+
+/// What a debug build of `kernel` prints for these values, in three threads.
+fn panic_message(kernel: &str, values: &[u8]) -> String {
     printed(|| {
-        let gpu = Gpu::with(|| Module::from_ptx(include_str!(concat!(env!("OUT_DIR"), "/debug.ptx")), &[]).unwrap());
+        let gpu = debug_build();
         let buffer = Buffer::new(values);
-        assert!(gpu.try_run("checked", (1, 3), &[&buffer.address(), &values.len()]).is_err());
+        assert!(gpu.try_run(kernel, (1, 3), &[&buffer.address(), &values.len()]).is_err());
         // The context is lost, and what it held can't be freed.
         std::mem::forget((gpu, buffer));
     })
@@ -41,15 +45,28 @@ fn panic_message(values: &[u8]) -> String {
 
 #[test]
 fn a_debug_build_reports_an_overflow() {
-    let message = panic_message(&[1, 100, 1]);
+    let message = panic_message("checked", &[1, 100, 1]);
     let start = "thread (1, 0, 0) of block (0, 0, 0) panicked at tests/rust/src/services.rs:";
     assert!(message.starts_with(start) && message.ends_with(":\nattempt to add with overflow\n"), "{message}");
 }
 
 #[test]
 fn a_debug_build_reports_one_of_many_failed_assertions() {
-    let message = panic_message(&[5]);
+    let message = panic_message("checked", &[5]);
     assert!(message.ends_with(":\nonly 1 value, of 2.5\n") && message.lines().count() == 2, "{message}");
+}
+
+#[test]
+fn a_debug_build_reports_a_pointer_to_a_blocks_own_variable() {
+    let message = panic_message("aliased", &[0; 4]);
+    assert!(message.contains("reaches one of its variables through a pointer"), "{message}");
+}
+
+#[test]
+fn a_debug_build_takes_a_pointer_to_any_other_variable() {
+    let (gpu, buffer) = (debug_build(), Buffer::new(&[1_u8, 0]));
+    gpu.run("aliased", (1, 1), &[&buffer.address(), &2_usize]);
+    assert_eq!(buffer.read(), [1, 6]);
 }
 
 #[test]

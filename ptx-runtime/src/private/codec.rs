@@ -1,26 +1,26 @@
 //! How an invocation's own trait hands out conversions. Its shape keeps down the bodies that rustc must check there.
 
-use super::{Fits, Slot};
+use super::{Fits, Probe, Slot};
 
 /// The conversions of a `T` that fits slot `S`, as operand `N`. They ask no more of `T`, so a wrong type is one error.
-pub struct Port<T: ?Sized, S: Slot, const N: usize> {
+pub struct Codec<T: ?Sized, S: Slot, const N: usize> {
     encode: fn(T) -> S::Bits,
     decode: fn(S::Bits) -> T,
 }
 
-impl<T: Fits<S>, S: Slot, const N: usize> Port<T, S, N> {
+impl<T: Fits<S>, S: Slot, const N: usize> Codec<T, S, N> {
     pub const NEW: Self = Self { encode: T::encode, decode: T::decode };
 }
 
-impl<T, S: Slot, const N: usize> Port<T, S, N> {
+impl<T, S: Slot, const N: usize> Codec<T, S, N> {
     #[inline(always)]
-    pub fn encode(self, _: Number<N>, value: T) -> S::Bits {
-        (self.encode)(value)
+    pub fn encode(self, _: Number<N>, value: T) -> Probe<T, S::Usual, S::Bits> {
+        Probe::new((self.encode)(value))
     }
 
     #[inline(always)]
-    pub fn decode(self, _: Number<N>, bits: S::Bits) -> T {
-        (self.decode)(bits)
+    pub fn decode(self, _: Number<N>, bits: S::Bits) -> (T, Probe<T, S::Usual, ()>) {
+        ((self.decode)(bits), Probe::new(()))
     }
 }
 

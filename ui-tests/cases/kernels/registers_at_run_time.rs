@@ -1,0 +1,10 @@
+use ptx_runtime::kernel;
+
+fn most() -> u32 {
+    64
+}
+
+#[kernel(max_registers = most())]
+pub fn k() {}
+
+fn main() {}

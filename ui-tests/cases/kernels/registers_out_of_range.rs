@@ -1,0 +1,6 @@
+use ptx_runtime::kernel;
+
+#[kernel(max_registers = 256)]
+pub fn k() {}
+
+fn main() {}

@@ -1,0 +1,7 @@
+use ptx_runtime::debug::println;
+
+pub fn show(_lane: u32) {
+    println!("lane %d", _lane);
+}
+
+fn main() {}

@@ -1,0 +1,7 @@
+use ptx_runtime::debug::print;
+
+pub fn show(lane: u32) {
+    print!(lane);
+}
+
+fn main() {}
