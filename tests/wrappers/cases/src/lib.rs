@@ -31,6 +31,8 @@ mod memory;
 mod memory_atomics;
 mod mma;
 mod montgomery;
+#[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
+mod pipeline;
 mod special;
 mod thread;
 #[cfg(any(ptx_sm = "90", not(ptx_build = "2")))]
