@@ -41,7 +41,7 @@ __device__ __forceinline__ uint32_t warp_sum(uint32_t value) {
 __device__ __forceinline__ uint32_t index_1d() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
 template <typename Step> __device__ __forceinline__ void chain(Step step) {
-    for (int turn = 0; turn < 10; turn++) {
+    for (int turn = 0; turn < 100; turn++) {
 #pragma unroll
         for (int i = 0; i < 100; i++) step();
     }

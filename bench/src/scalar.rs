@@ -13,7 +13,7 @@ const BLOCK: u32 = 256;
 /// The size of each array: 256 MiB, several times the L2 cache.
 const WORDS: usize = 1 << 26;
 const CHAINS: usize = 1 << 20;
-const STEPS: usize = 1000;
+const STEPS: usize = 10_000;
 
 /// Launches a kernel on the three arrays and an output, which must have enough for the given number of threads.
 type Launch = unsafe fn(&Module, &Stream, [DevicePointer<u32>; 3], DevicePointer<u32>, u32) -> ptx_launch::Result;
@@ -128,7 +128,7 @@ pub fn run() -> Result<Vec<Row>> {
         };
         let ours = result(0)?;
         // The CPU takes a while over a chain, so it does a share of those.
-        let stride = if threads == CHAINS { 61 } else { 1 };
+        let stride = if threads == CHAINS { 251 } else { 1 };
         let wrong = (0..elements).step_by(stride).find(|&i| element(&ours, width, i) != expected(&arrays, i));
         ensure!(wrong.is_none(), "{work} is wrong at element {}", wrong.unwrap_or_default());
         ensure!(result(1)? == ours, "{work} in CUDA C++ gives another result");

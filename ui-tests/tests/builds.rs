@@ -102,7 +102,8 @@ fn a_wrong_print_is_one_error() {
 
 #[test]
 fn math_without_its_import_names_the_trait() {
-    assert_one_error("math-import", "pub fn f(x: f32) -> f32 { x.exp() }", "use ptx_runtime::math::FloatMath;", "exp");
+    let line = "#[ptx_runtime::kernel] pub fn k(x: &mut [f32]) { x[0] = x[0].exp() }";
+    assert_one_error("math-import", line, "use ptx_runtime::math::FloatMath;", "exp");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use ptx_runtime::{kernel, ptx, shared};
 
-use crate::{Sample, Scratch, measure, thread};
+use crate::{Sample, measure, thread};
 
 /// Each form has the first value of its chain and a constant, then a step that makes `d` from the last two values
 /// `x` and `y` and the constant `k`. Only the names are passed in, for the sake of hygiene.
@@ -16,12 +16,12 @@ macro_rules! forms {
     $(
         /// # Safety
         ///
-        /// Launch one block, with a [`Scratch`] and a [`Sample`] for each thread.
+        /// Launch one block, with a [`Sample`] for each thread.
         #[kernel(max_threads = 1024)]
         #[allow(unused_variables, unused_unsafe, unused_assignments)]
-        pub unsafe fn $name(scratch: *mut Scratch, samples: *mut Sample, window: u32) {
+        pub unsafe fn $name(samples: *mut Sample, window: u32) {
             unsafe {
-                measure(scratch, samples, window, $values, |$x, $y, $k| {
+                measure(samples, window, $values, |$x, $y, $k| {
                     let mut $d = $x;
                     ptx! { $($step)* }
                     $d

@@ -11,11 +11,9 @@ use ptx_runtime::{ptx, unroll};
 
 const STEPS: usize = if cfg!(feature = "long") { 128 } else { 64 };
 
-/// A thread's room to hide two values from the optimisers.
-pub type Scratch = [u64; 4];
-
-/// What a thread measured: its rounds, and the cycles that they took.
-pub type Sample = [u32; 2];
+/// Room for a thread to hide two values from the optimisers, and in the last element, what it measured: its rounds in
+/// the low half, and their cycles in the high one.
+pub type Sample = [u64; 5];
 
 #[inline(always)]
 fn clock() -> u32 {
@@ -35,16 +33,10 @@ fn thread() -> u32 {
 ///
 /// `step` gets the last two results and a constant. A result that is used twice can't be merged into the next one.
 #[inline(always)]
-unsafe fn measure<T: Copy>(
-    scratch: *mut Scratch,
-    samples: *mut Sample,
-    window: u32,
-    values: [T; 2],
-    step: impl Fn(T, T, T) -> T,
-) {
-    const { assert!(size_of::<[T; 2]>() <= size_of::<Scratch>()) };
+unsafe fn measure<T: Copy>(samples: *mut Sample, window: u32, values: [T; 2], step: impl Fn(T, T, T) -> T) {
+    const { assert!(size_of::<[T; 2]>() <= size_of::<[u64; 4]>()) };
     let sample = unsafe { samples.add(thread() as usize) };
-    let scratch = unsafe { scratch.add(thread() as usize) }.cast::<[T; 2]>();
+    let scratch = sample.cast::<[T; 2]>();
     let start = clock();
     let [mut x, k] = unsafe {
         scratch.write(values);
@@ -58,5 +50,5 @@ unsafe fn measure<T: Copy>(
         rounds += 1;
         cycles = clock().wrapping_sub(start);
     }
-    unsafe { (*scratch, *sample) = ([x, y], [rounds, cycles]) }
+    unsafe { (*scratch, *sample.cast::<[u32; 2]>().add(4)) = ([x, y], [rounds, cycles]) }
 }

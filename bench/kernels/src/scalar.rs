@@ -16,10 +16,10 @@ fn plain_multiply_add(a: u32, b: u32, c: u64) -> u64 {
     (u64::from(a) * u64::from(b)).wrapping_add(c)
 }
 
-/// Takes 1,000 steps, 100 to each turn of the loop, as the CUDA C++ does.
+/// Takes 10,000 steps, 100 to each turn of the loop, as the CUDA C++ does.
 #[inline(always)]
 fn chain<T: Copy>(mut state: T, step: impl Fn(T) -> T) -> T {
-    for _ in 0..10 {
+    for _ in 0..100 {
         unroll::<100>(|_| state = step(state));
     }
     state

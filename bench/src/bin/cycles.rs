@@ -5,7 +5,7 @@ use cust::prelude::*;
 use ptx_bench::cycles::{EXTRA_STEPS, Form, forms};
 use ptx_bench::gpu::{Gpu, card};
 use ptx_bench::timing::medians;
-use ptx_bench_cycles::{Sample, Scratch, with_kernels};
+use ptx_bench_cycles::{Sample, with_kernels};
 
 const BUILDS: [&str; 2] = [
     include_str!(concat!(env!("OUT_DIR"), "/cycles-short.ptx")),
@@ -17,15 +17,15 @@ const FULL_BLOCK: u32 = 1024;
 /// The cycles that each thread adds to a run, so that a full block of the slowest form still does many rounds.
 const WINDOW_PER_THREAD: u32 = 12_000;
 
-/// Launches one block of a kernel, with a thread for each sample. There must be as much scratch.
-type Launch = unsafe fn(&Module, &Stream, &mut DeviceBuffer<Scratch>, &mut DeviceBuffer<Sample>) -> ptx_launch::Result;
+/// Launches one block of a kernel, with a thread for each sample.
+type Launch = unsafe fn(&Module, &Stream, &mut DeviceBuffer<Sample>) -> ptx_launch::Result;
 
 macro_rules! launchers {
     ($($kernel:ident)*) => {
-        &[$((stringify!($kernel), |module, stream, scratch, samples| {
+        &[$((stringify!($kernel), |module, stream, samples| {
             let threads = samples.len() as u32;
             let window = WINDOW_PER_THREAD * threads;
-            unsafe { ptx_launch::launch!(module, stream, ptx_bench_cycles::forms::$kernel[1, threads](scratch, samples, window)) }
+            unsafe { ptx_launch::launch!(module, stream, ptx_bench_cycles::forms::$kernel[1, threads](samples, window)) }
         })),*]
     };
 }
@@ -57,13 +57,12 @@ fn main() -> Result<()> {
 
 /// How often some warp of one block of `threads` finishes a round of its chain.
 fn cycles_per_round(gpu: &Gpu, module: &Module, launch: Launch, threads: u32) -> Result<f64> {
-    let mut scratch = DeviceBuffer::from_slice(&vec![Scratch::default(); threads as usize])?;
     let mut samples = DeviceBuffer::from_slice(&vec![Sample::default(); threads as usize])?;
-    // SAFETY: the buffers are of one length.
-    unsafe { launch(module, &gpu.stream, &mut scratch, &mut samples) }?;
+    // SAFETY: there is one block, and a sample for each of its threads.
+    unsafe { launch(module, &gpu.stream, &mut samples) }?;
     let (mut rounds, mut cycles) = (0, 0);
-    for [its_rounds, its_cycles] in samples.as_host_vec()?.into_iter().step_by(WARP as usize) {
-        (rounds, cycles) = (rounds + its_rounds, cycles.max(its_cycles));
+    for [.., measured] in samples.as_host_vec()?.into_iter().step_by(WARP as usize) {
+        (rounds, cycles) = (rounds + measured as u32, cycles.max((measured >> 32) as u32));
     }
     Ok(f64::from(cycles) / f64::from(rounds))
 }

@@ -1,6 +1,6 @@
 //! Refuses operands whose spelling shows that they interfere with each other.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::bind::Group;
 use super::path::Relation;
@@ -21,43 +21,28 @@ impl Audit<'_> {
         let written = groups.iter().filter(|group| group.timing.first_write.is_some());
         let written: HashSet<&String> = written.map(|group| &group.path.root).collect();
         // Groups of one root and one outline are distinct, which spares comparing every element of an array with every other.
-        let mut by_root: HashMap<&str, Vec<Vec<&Group<'_>>>> = HashMap::new();
-        let mut classes = HashMap::new();
+        let mut by_root: HashMap<&str, BTreeMap<_, Vec<&Group<'_>>>> = HashMap::new();
         let mut reported = HashSet::new();
         for (index, group) in groups.iter().enumerate().filter(|(_, group)| written.contains(&group.path.root)) {
-            let Expression { expr, signed, .. } = group.expression();
-            let kinds = by_root.entry(&group.path.root).or_default();
-            let outline = (
-                &group.path.root,
-                group.path.outline(),
-                group.context(),
-                *signed,
-                group.uses[0].slot.len,
-                expr.has_call.then_some(index),
-            );
-            let own = *classes.entry(outline).or_insert_with(|| {
-                kinds.push(Vec::new());
-                kinds.len() - 1
-            });
-            let mut others = kinds[..own].iter().chain(&kinds[own + 1..]).flatten();
-            if !reported.contains(&group.path.root)
+            let (Expression { expr, signed, .. }, root) = (group.expression(), &group.path.root);
+            let (len, call) = (group.uses[0].slot.len, expr.has_call.then_some(index));
+            let outline = (group.path.outline(), group.context(), *signed, len, call);
+            let outlines = by_root.entry(root).or_default();
+            let mut others = outlines.iter().filter(|(other, _)| **other != outline).flat_map(|(_, groups)| groups);
+            if !reported.contains(root)
                 && let Some(error) = others.find_map(|earlier| self.conflict(earlier, group))
             {
-                reported.insert(group.path.root.clone());
+                reported.insert(root);
                 self.errors.push(error);
             }
-            kinds[own].push(group);
+            outlines.entry(outline).or_default().push(group);
         }
         for group in groups {
             for mention in &group.uses[0].item.mentions {
-                let path = &mention.path;
-                let mut written = by_root.get(path.root.as_str()).map_or(&[][..], Vec::as_slice).iter().flatten();
-                if !reported.contains(&path.root)
-                    && let Some(error) = written.find_map(|written| stale(written, group, mention))
-                {
-                    reported.insert(path.root.clone());
-                    self.errors.push(error);
-                }
+                let root = &mention.path.root;
+                let mut written = by_root.get(root.as_str()).into_iter().flat_map(BTreeMap::values).flatten();
+                let error = written.find_map(|written| stale(written, group, mention));
+                self.errors.extend(error.filter(|_| reported.insert(root)));
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Follows values through the block's branches: what must have been written by each point, and what may have been.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use fixedbitset::FixedBitSet;
@@ -173,20 +173,16 @@ impl<'a> Flow<'a> {
         let nothing = FixedBitSet::with_capacity(self.carry + 1);
         let mut entries = vec![None; self.starts.len()];
         entries[0] = Some(Written { surely: nothing.clone(), maybe: nothing });
-        let (mut is_pending, mut earliest) = (vec![true; self.starts.len()], 0);
-        while earliest < self.starts.len() {
-            let run = earliest;
-            earliest += 1;
-            let (true, Some(entry)) = (std::mem::take(&mut is_pending[run]), &entries[run]) else { continue };
-            let mut written = entry.clone();
+        let mut pending = BTreeSet::from([0]);
+        while let Some(run) = pending.pop_first() {
+            let Some(mut written) = entries[run].clone() else { continue };
             for index in self.run(run) {
                 self.apply(index, &mut written);
             }
             for next in self.successors(run) {
                 let is_new = entries[next].is_none();
                 if entries[next].get_or_insert_with(|| written.clone()).join(&written) || is_new {
-                    is_pending[next] = true;
-                    earliest = earliest.min(next);
+                    pending.insert(next);
                 }
             }
         }

@@ -32,13 +32,8 @@ pub(crate) fn lookup(text: &str, words: &[Range], whole: Range) -> Result<Rc<[Fo
     })
 }
 
-/// How much of the block there was before an attempt, so that a failed one can be undone.
-#[derive(Clone, Copy)]
-struct Mark {
-    accesses: usize,
-    rust_uses: usize,
-    constants: usize,
-}
+/// How many accesses, Rust uses and constants there were before an attempt, so that a failed one can be undone.
+type Mark = [usize; 3];
 
 impl Checker {
     /// Gives its errors.
@@ -126,17 +121,13 @@ impl Checker {
     }
 
     fn mark(&self) -> Mark {
-        Mark {
-            accesses: self.block.accesses.len(),
-            rust_uses: self.rust_uses.len(),
-            constants: self.block.constants.len(),
-        }
+        [self.block.accesses.len(), self.rust_uses.len(), self.block.constants.len()]
     }
 
-    fn undo(&mut self, mark: Mark) {
-        self.block.accesses.truncate(mark.accesses);
-        self.rust_uses.truncate(mark.rust_uses);
-        self.block.constants.truncate(mark.constants);
+    fn undo(&mut self, [accesses, rust_uses, constants]: Mark) {
+        self.block.accesses.truncate(accesses);
+        self.rust_uses.truncate(rust_uses);
+        self.block.constants.truncate(constants);
     }
 
     fn checked(&mut self, mnemonic: &Mnemonic, forms: &[Form], items: &[Item]) -> Fitted {
@@ -158,7 +149,7 @@ impl Checker {
     }
 
     /// Where another form differs only in taking a predicate for an integer, a Rust operand's type picks between them.
-    fn offer_predicate(&mut self, start: Mark, form: &Form, forms: &[Form]) {
+    fn offer_predicate(&mut self, [_, start, _]: Mark, form: &Form, forms: &[Form]) {
         for other in forms.iter().filter(|other| other.operands.len() == form.operands.len()) {
             let differences =
                 form.operands.iter().zip(&other.operands).enumerate().filter(|(_, (a, b))| a.shape != b.shape);
@@ -166,8 +157,7 @@ impl Checker {
                 && let (Shape::Scalar(integer), Shape::Scalar(predicate)) = (&own.shape, &theirs.shape)
                 && (own.role, integer.ty.bits, predicate.ty) == (Role::In, 32, Type::PREDICATE)
                 && integer.ty.is_integer()
-                && let Some(rust_use) =
-                    self.rust_uses[start.rust_uses..].iter_mut().find(|it| it.position.number == index + 1)
+                && let Some(rust_use) = self.rust_uses[start..].iter_mut().find(|it| it.position.number == index + 1)
             {
                 rust_use.slot.class = Class::OrPredicate;
                 let needed = Some((other.version, other.mnemonic.as_str().into()));

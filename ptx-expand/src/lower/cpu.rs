@@ -1,19 +1,18 @@
 //! A block as a listing for the CPU model, whose crate describes the format.
 
-use std::fmt::Write;
-
 use itertools::Itertools;
 use proc_macro2::{Literal, TokenStream};
 use quote::ToTokens;
 
 use super::frame::{constant_value, elements, input, outputs};
 use super::{Private, local, ours};
-use crate::block::{Argument, Block, Value};
+use crate::block::{Argument, Block, Instruction, Value};
 
 pub(super) fn lower(private: &Private, block: &Block) -> TokenStream {
     let listing = Listing { block, declared: block.operands.first().map_or(block.registers.len(), |it| it.register) };
     let result = |register| local("register", register).into_token_stream();
-    let (text, total) = (listing.text(), Literal::usize_unsuffixed(block.registers.len() + block.constants.len()));
+    let text: String = block.instructions.iter().map(|instruction| listing.line(instruction)).collect();
+    let total = Literal::usize_unsuffixed(block.registers.len() + block.constants.len());
     let (mut initial, mut finals, zero) = (Vec::new(), Vec::new(), Literal::u8_unsuffixed(0));
     for (index, operand) in block.operands.iter().enumerate() {
         for (register, element) in (operand.register..).zip(elements(operand)) {
@@ -40,22 +39,13 @@ struct Listing<'a> {
 }
 
 impl Listing<'_> {
-    fn text(&self) -> String {
-        let mut text = String::new();
-        for instruction in &self.block.instructions {
-            if let Some(guard) = &instruction.guard {
-                let _ = write!(text, "@{} ", self.value(guard));
-            }
-            let _ = match instruction.arguments.as_slice() {
-                _ if instruction.unchecked => writeln!(text, "?{}", instruction.mnemonic),
-                [] => writeln!(text, "{}", instruction.mnemonic),
-                arguments => {
-                    let arguments = arguments.iter().map(|argument| self.argument(argument)).join(", ");
-                    writeln!(text, "{} {arguments}", instruction.mnemonic)
-                }
-            };
+    fn line(&self, instruction: &Instruction) -> String {
+        let guard = instruction.guard.iter().map(|guard| format!("@{} ", self.value(guard))).join("");
+        if instruction.unchecked {
+            return format!("{guard}?{}\n", instruction.mnemonic);
         }
-        text
+        let arguments = instruction.arguments.iter().map(|argument| format!(" {}", self.argument(argument))).join(",");
+        format!("{guard}{}{arguments}\n", instruction.mnemonic)
     }
 
     fn argument(&self, argument: &Argument) -> String {

@@ -76,27 +76,22 @@ impl Cursor {
         self.peek().or(self.tokens.last()).map_or(self.surrounding, TokenTree::span)
     }
 
-    /// Whether the punctuation `text`, such as `,` or `..=`, comes next.
+    /// Whether `text` comes next: a word, or punctuation such as `,` or `..=`.
     pub fn at(&self, text: &str) -> bool {
-        text.chars().enumerate().all(|(ahead, sign)| {
+        let is_sign = |(ahead, sign)| {
             let Some(TokenTree::Punct(punct)) = self.peek_at(ahead) else { return false };
             punct.as_char() == sign && (ahead + 1 == text.len() || punct.spacing() == Spacing::Joint)
-        })
+        };
+        if let Some(TokenTree::Ident(word)) = self.peek() {
+            word == text
+        } else {
+            text.chars().enumerate().all(is_sign)
+        }
     }
 
     pub fn eat(&mut self, text: &str) -> bool {
-        let found = self.at(text);
-        self.position += if found { text.len() } else { 0 };
-        found
-    }
-
-    pub fn at_word(&self, word: &str) -> bool {
-        matches!(self.peek(), Some(TokenTree::Ident(ident)) if ident == word)
-    }
-
-    pub fn eat_word(&mut self, word: &str) -> bool {
-        let found = self.at_word(word);
-        self.position += usize::from(found);
+        let (found, is_word) = (self.at(text), matches!(self.peek(), Some(TokenTree::Ident(_))));
+        self.position += usize::from(found) * if is_word { 1 } else { text.len() };
         found
     }
 
@@ -131,12 +126,8 @@ impl Cursor {
     /// An error that says what should come next.
     pub fn expected(&self, what: &str) -> Error {
         let found = match self.peek() {
-            Some(TokenTree::Group(group)) => match group.delimiter() {
-                Delimiter::Parenthesis => ", found `(`".into(),
-                Delimiter::Brace => ", found `{`".into(),
-                Delimiter::Bracket => ", found `[`".into(),
-                Delimiter::None => String::new(),
-            },
+            Some(TokenTree::Group(group)) if group.delimiter() == Delimiter::None => String::new(),
+            Some(TokenTree::Group(group)) => format!(", found `{:.1}`", group.to_string()),
             Some(token) => format!(", found `{token}`"),
             None if self.tokens.is_empty() => " in here".into(),
             None => " after this".into(),
@@ -145,11 +136,12 @@ impl Cursor {
     }
 
     pub fn expect(&mut self, text: &str) -> Result<()> {
-        if self.eat(text) || self.eat_word(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
+        if self.eat(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
     }
 
-    pub fn expect_end(&self, what: &str) -> Result<()> {
-        if self.at_end() { Ok(()) } else { Err(self.expected(what)) }
+    /// Takes a comma unless the tokens end here. `what` lists all that may come next.
+    pub fn comma_or_end(&mut self, what: &str) -> Result<()> {
+        if self.eat(",") || self.at_end() { Ok(()) } else { Err(self.expected(what)) }
     }
 
     /// Parses the rest as items with commas between them, and perhaps one after the last.
@@ -157,9 +149,7 @@ impl Cursor {
         let mut items = Vec::new();
         while !self.at_end() {
             items.push(item(self)?);
-            if !self.eat(",") {
-                self.expect_end("`,`")?;
-            }
+            self.comma_or_end("`,`")?;
         }
         Ok(items)
     }

@@ -28,12 +28,6 @@ pub(crate) use unrolled::{Adapter, Rounds, Unrolled};
 use crate::editor::Notes;
 use crate::error::{Error, Range};
 
-/// An invocation's statements, and the errors of those that didn't parse.
-pub(crate) struct Body {
-    pub statements: Vec<Statement>,
-    pub errors: Vec<Error>,
-}
-
 pub(crate) enum Statement {
     Declare(Declaration),
     Label(Name),
@@ -103,9 +97,9 @@ pub(crate) enum Element {
     Unrolled(Unrolled<Element>),
 }
 
-pub(crate) fn parse(tokens: TokenStream, notes: Option<Rc<RefCell<Notes>>>) -> Body {
+/// An invocation's statements, and the errors of those that didn't parse.
+pub(crate) fn parse(tokens: TokenStream, notes: Option<Rc<RefCell<Notes>>>) -> (Vec<Statement>, Vec<Error>) {
     let (mut cursor, mut errors) = (Cursor::new(tokens, Span::call_site()), Vec::new());
     cursor.notes = notes;
-    let statements = statement::parse_all(&mut cursor, &mut errors);
-    Body { statements, errors }
+    (statement::parse_all(&mut cursor, &mut errors), errors)
 }

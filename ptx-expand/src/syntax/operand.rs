@@ -26,11 +26,11 @@ fn parse_single(cursor: &mut Cursor, ends: &str) -> Result<Operand> {
         OperandKind::Vector(parse_elements(&mut cursor.enter(&group)?)?)
     } else if let Some(group) = cursor.group(Delimiter::Bracket) {
         let unified = cursor.eat(".").then(|| cursor.span());
-        if unified.is_some() && !cursor.eat_word("unified") {
+        if unified.is_some() && !cursor.eat("unified") {
             return Err(cursor.expected("`unified`, or a Rust array in parentheses"));
         }
         parse_address(&mut cursor.enter(&group)?, unified)?
-    } else if cursor.eat_word("_") {
+    } else if cursor.eat("_") {
         OperandKind::Sink
     } else if let Some((role, group)) = marking(cursor) {
         cursor.position += 2;
@@ -72,7 +72,7 @@ fn refuse_foreign_spelling(cursor: &Cursor) -> Result<()> {
 fn marking(cursor: &Cursor) -> Option<(Role, Group)> {
     let group = cursor.group_at(1, Delimiter::Parenthesis)?;
     let roles = [("in", Role::In), ("out", Role::Out), ("inout", Role::InOut)];
-    let (_, role) = roles.into_iter().find(|(word, _)| cursor.at_word(word))?;
+    let (_, role) = roles.into_iter().find(|(word, _)| cursor.at(word))?;
     let mut inside = cursor.enter(group).ok()?;
     (role == Role::In || (OperandExpr::parse(&mut inside, "").is_ok() && inside.at(":"))).then(|| (role, group.clone()))
 }
@@ -100,9 +100,7 @@ fn parse_elements(cursor: &mut Cursor) -> Result<Vec<Element>> {
             cursor.eat(",");
         } else {
             elements.push(Element::One(parse(cursor)?));
-            if !cursor.eat(",") {
-                cursor.expect_end("`,`")?;
-            }
+            cursor.comma_or_end("`,`")?;
         }
     }
     Ok(elements)
@@ -112,8 +110,6 @@ fn parse_address(cursor: &mut Cursor, unified: Option<Span>) -> Result<OperandKi
     let base = Box::new(parse_single(cursor, ",+-")?);
     // What binds more loosely than a sum would take the base in too.
     let offset = if cursor.eat("+") || cursor.at("-") { Some(OperandExpr::parse(cursor, ",<>&^|")?) } else { None };
-    if !cursor.eat(",") {
-        cursor.expect_end("`+`, `-` or `]`")?;
-    }
+    cursor.comma_or_end("`+`, `-` or `]`")?;
     Ok(OperandKind::Address { base, offset, rest: cursor.comma_separated(parse)?, unified })
 }

@@ -81,9 +81,10 @@ fn parse_declarations(cursor: &mut Cursor, statements: &mut Vec<Statement>) -> R
         }
         cursor.note(|notes| notes.declared.extend([name.ident.to_string()]));
         statements.push(Statement::Declare(Declaration { name, ty, layout }));
-        if !cursor.eat(",") {
-            return expect_statement_end(cursor);
+        if cursor.at(";") || cursor.at_end() {
+            return Ok(());
         }
+        cursor.comma_or_end("`,` or `;`")?;
     }
 }
 
@@ -95,10 +96,6 @@ fn undeclarable(word: &str, range: Range) -> Error {
         (None, None) => format!("expected {}", one_of(declarable.iter().map(|ty| format!("`.{ty}`")))),
     };
     Error::new(range, format!("there are no `.{word}` registers; {advice}"))
-}
-
-fn expect_statement_end(cursor: &Cursor) -> Result<()> {
-    if cursor.at(";") { Ok(()) } else { cursor.expect_end("`,` or `;`") }
 }
 
 fn parse_instruction(cursor: &mut Cursor) -> Result<Instruction> {
@@ -134,8 +131,8 @@ fn parse_instruction(cursor: &mut Cursor) -> Result<Instruction> {
     let mut operands = Vec::new();
     while !cursor.at_end() && !cursor.at(";") {
         operands.push(operand::parse(cursor)?);
-        if !cursor.eat(",") {
-            expect_statement_end(cursor)?;
+        if !cursor.at(";") {
+            cursor.comma_or_end("`,` or `;`")?;
         }
     }
     Ok(Instruction { unchecked, holds, guard, mnemonic, operands })

@@ -43,7 +43,7 @@ impl<T> Unrolled<T> {
             let group = cursor.group(Delimiter::Brace).ok_or_else(|| cursor.expected("`{`"))?;
             parse_body(&mut cursor.enter(&group)?)
         };
-        if cursor.eat_word("for") {
+        if cursor.eat("for") {
             let variable = cursor.ident().ok_or_else(|| cursor.expected("a loop variable"))?;
             cursor.expect("in")?;
             cursor.note(|notes| notes.loop_variables.push(variable.clone()));
@@ -52,13 +52,13 @@ impl<T> Unrolled<T> {
             return Ok(Some(Self::For { variable, rounds: Box::new(rounds), body: body(cursor)? }));
         }
         let mut arms = Vec::new();
-        while cursor.eat_word("if") {
+        while cursor.eat("if") {
             let (head, range) = rust::expression(cursor, "{", &stream)?;
             arms.push((Condition::new(&head), range, body(cursor)?));
-            if !cursor.eat_word("else") {
+            if !cursor.eat("else") {
                 break;
             }
-            if !cursor.at_word("if") {
+            if !cursor.at("if") {
                 arms.push((Condition::Literal(true), range, body(cursor)?));
                 break;
             }
