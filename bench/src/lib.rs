@@ -1,22 +1,15 @@
 //! The benchmarks. Each checks its results, then times us and a baseline in turn.
 
-#[cfg(feature = "gpu")]
 pub mod attention;
 mod compile;
 pub mod cycles;
-#[cfg(feature = "gpu")]
 pub mod gemm;
-#[cfg(feature = "gpu")]
 pub mod gpu;
-#[cfg(feature = "gpu")]
 mod montgomery;
-#[cfg(feature = "gpu")]
 mod ordinary;
 pub mod report;
-#[cfg(feature = "gpu")]
 mod scalar;
 mod simulator;
-#[cfg(feature = "gpu")]
 mod tensor;
 pub mod timing;
 
@@ -36,14 +29,9 @@ pub struct Benchmark {
 pub const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "compile", run: compile::run },
     Benchmark { name: "simulator", run: simulator::run },
-    #[cfg(feature = "gpu")]
     Benchmark { name: "scalar", run: scalar::run },
-    #[cfg(feature = "gpu")]
     Benchmark { name: "ordinary", run: ordinary::run },
-    #[cfg(feature = "gpu")]
     Benchmark { name: "montgomery", run: montgomery::run },
-    #[cfg(feature = "gpu")]
     Benchmark { name: "gemm", run: gemm::run },
-    #[cfg(feature = "gpu")]
     Benchmark { name: "attention", run: attention::run },
 ];

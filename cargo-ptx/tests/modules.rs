@@ -124,12 +124,13 @@ fn slow_kernels_are_named_in_warnings() {
     );
     let scratch = raw_crate("slow", &source, &with_runtime());
     let warnings = scratch.module("sm_90a").warnings;
-    assert_eq!(warnings.len(), 5, "{warnings:#?}");
+    assert_eq!(warnings.len(), 7, "{warnings:#?}");
     assert_has(&warnings[0], &["kernel `indexes` has a stack frame of 256 bytes", "used at src/lib.rs:14;"]);
     assert_has(&warnings[1], &["kernel `spills` spills registers"]);
-    assert_has(&warnings[2], &["kernel `serial`", "so ptxas adds a fence"]);
-    assert_has(&warnings[3], &["kernel `serial`", "so ptxas adds a wait"]);
-    assert_has(&warnings[4], &["kernel `serial` runs its wgmma instructions one at a time, due to "]);
+    assert_has(&warnings[2], &["function `slow::commit`"]);
+    assert_has(&warnings[3], &["kernel `serial`", "so ptxas adds a fence"]);
+    assert_has(&warnings[5], &["kernel `serial`", "so ptxas adds a wait"]);
+    assert_has(&warnings[6], &["kernel `serial` runs its wgmma instructions one at a time, due to "]);
     assert_eq!(scratch.module("sm_90a").warnings, warnings, "a build with nothing to do warns again");
 }
 

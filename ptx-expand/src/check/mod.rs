@@ -29,7 +29,7 @@ use ptx_isa::Target;
 use crate::block::{Block, Register};
 use crate::error::{Error, Result, bail};
 use crate::limits;
-use crate::syntax::{Body, Declaration, Layout, Name, Statement, Unrolled};
+use crate::syntax::{Declaration, Layout, Name, Statement, Unrolled};
 use bind::RustUse;
 pub(crate) use instruction::lookup;
 use scope::{Meaning, Registers, Scopes};
@@ -49,8 +49,10 @@ struct Checker {
 }
 
 /// With errors, the block holds the Rust operands that rustc can still usefully check.
-pub(crate) fn check(body: Body, target: Option<Target>) -> (Block, Vec<Error>) {
-    let Body { statements, mut errors } = body;
+pub(crate) fn check(
+    (statements, mut errors): (Vec<Statement>, Vec<Error>),
+    target: Option<Target>,
+) -> (Block, Vec<Error>) {
     if let Err(error) = size::measure(&statements) {
         errors.push(error);
         return (Block::default(), errors);

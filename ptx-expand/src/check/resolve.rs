@@ -196,7 +196,7 @@ impl Checker {
     fn resolve_rust(&mut self, expr: &Rc<OperandExpr>) -> Result<ItemKind> {
         let (mut loop_values, mut mentions) = (Vec::new(), Vec::new());
         for mention in &expr.mentions {
-            match mention.expr.place.name().and_then(|name| Some((name, self.scopes.lookup(name)?))) {
+            match mention.place.name().and_then(|name| Some((name, self.scopes.lookup(name)?))) {
                 Some((name, Meaning::LoopValue(value))) => loop_values.push((name.ident.clone(), value)),
                 Some((name, Meaning::Registers(_))) => {
                     bail!(
@@ -208,22 +208,15 @@ impl Checker {
                 Some((_, Meaning::Label(_))) | None => mentions.push(mention),
             }
         }
-        let mut item = self.rust_item(expr, &loop_values, false)?;
+        let mut item = self.rust_item(expr, &loop_values)?;
         if let Some(index) = item.expression.indices.iter().flatten().find(|index| usize::try_from(**index).is_err()) {
             bail!(expr.range, "index {index} is out of range");
         }
-        let mentions =
-            mentions.into_iter().map(|mention| self.rust_item(&mention.expr, &loop_values, mention.is_borrowed));
-        item.mentions = mentions.try_collect()?;
+        item.mentions = mentions.into_iter().map(|mention| self.rust_item(mention, &loop_values)).try_collect()?;
         Ok(ItemKind::Rust(Rc::new(item)))
     }
 
-    fn rust_item(
-        &mut self,
-        expr: &Rc<OperandExpr>,
-        loop_values: &[(Ident, i128)],
-        is_borrowed: bool,
-    ) -> Result<RustItem> {
+    fn rust_item(&mut self, expr: &Rc<OperandExpr>, loop_values: &[(Ident, i128)]) -> Result<RustItem> {
         let path = Path::new(&expr.place, expr.range, &mut self.scopes)?;
         let indices = path.steps.iter().map(|key| if let Key::Index(index) = key { index.known() } else { None });
         let expression = Expression {
@@ -233,7 +226,7 @@ impl Checker {
             indices: indices.collect(),
             loop_values: loop_values.to_vec(),
         };
-        Ok(RustItem { expression, path, mentions: Vec::new(), is_borrowed })
+        Ok(RustItem { expression, path, mentions: Vec::new(), is_borrowed: expr.is_borrowed })
     }
 }
 

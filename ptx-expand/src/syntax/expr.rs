@@ -20,19 +20,15 @@ pub(crate) struct OperandExpr {
     pub place: Place,
     pub range: Range,
     /// The places that the expression reads on the way, in indices and arguments.
-    pub mentions: Vec<Mention>,
+    pub mentions: Vec<Rc<OperandExpr>>,
+    /// Whether it is such a place, and has its address taken.
+    pub is_borrowed: bool,
     /// Whether two evaluations could differ.
     pub has_call: bool,
     /// Whether it has variables or macros of its own, so that a mention may mean nothing outside it.
     pub has_own_names: bool,
     /// Whether it is `a + b` or the like, which only literals and loop variables may be.
     pub lacks_parentheses: bool,
-}
-
-pub(crate) struct Mention {
-    pub expr: Rc<OperandExpr>,
-    /// Whether the expression takes its address.
-    pub is_borrowed: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -76,7 +72,8 @@ pub(crate) enum Step {
 impl OperandExpr {
     pub fn new(place: impl Into<Place>, range: Range) -> Self {
         let (place, mentions) = (place.into(), Vec::new());
-        Self { sign: None, place, range, mentions, has_call: false, has_own_names: false, lacks_parentheses: false }
+        let [is_borrowed, has_call, has_own_names, lacks_parentheses] = [false; 4];
+        Self { sign: None, place, range, mentions, is_borrowed, has_call, has_own_names, lacks_parentheses }
     }
 
     pub fn is_const_block(&self) -> bool {
@@ -144,7 +141,7 @@ impl OperandExpr {
         let mut reader = Reader::default();
         let place = reader.place(unsigned)?;
         let Reader { mentions, has_call, has_own_names, .. } = reader;
-        Ok(Self { sign, place, range, mentions, has_call, has_own_names, lacks_parentheses })
+        Ok(Self { sign, place, range, mentions, is_borrowed: false, has_call, has_own_names, lacks_parentheses })
     }
 }
 
@@ -177,7 +174,7 @@ impl Place {
 /// Takes an expression apart into a place, and notes what it meets on the way.
 #[derive(Default)]
 struct Reader {
-    mentions: Vec<Mention>,
+    mentions: Vec<Rc<OperandExpr>>,
     has_call: bool,
     has_own_names: bool,
     /// Whether the next place to be visited has its address taken.
@@ -244,7 +241,7 @@ impl Reader {
     }
 
     fn mention(&mut self, place: Place, range: Range, is_borrowed: bool) {
-        self.mentions.push(Mention { expr: Rc::new(OperandExpr::new(place, range)), is_borrowed });
+        self.mentions.push(Rc::new(OperandExpr { is_borrowed, ..OperandExpr::new(place, range) }));
     }
 }
 
