@@ -7,7 +7,13 @@ use crate::{Sample, measure, thread};
 /// Each form has the first value of its chain and a constant, then a step that makes `d` from the last two values
 /// `x` and `y` and the constant `k`. Only the names are passed in, for the sake of hygiene.
 macro_rules! forms {
-    (|$d:ident, $x:ident, $y:ident, $k:ident| $($name:ident $values:expr => { $($step:tt)* })*) => {$(
+    (|$d:ident, $x:ident, $y:ident, $k:ident| $($name:ident $values:expr => { $($step:tt)* })*) => {
+        /// Calls the macro `$callback` with the names of all the kernels.
+        #[macro_export]
+        macro_rules! with_kernels {
+            ($callback:ident) => { $callback!($($name)*) };
+        }
+    $(
         /// # Safety
         ///
         /// Launch one block, with a [`Sample`] for each thread.

@@ -5,12 +5,13 @@ use std::rc::Rc;
 use itertools::Itertools;
 use proc_macro2::{Ident, Span};
 use ptx_isa::{Role, Type};
+use syn::spanned::Spanned;
 
 use super::Checker;
 use super::path::{Key, Path};
 use super::scope::{Meaning, Registers};
 use crate::block::Expression;
-use crate::error::{Error, Range, Result, bail};
+use crate::error::{Range, Result, bail};
 use crate::syntax::{Element, Name, Number, Operand, OperandExpr, OperandKind, Root, Sign, Step};
 
 /// An operand whose names are resolved, and whose loops are unrolled.
@@ -58,20 +59,14 @@ pub(super) struct RustItem {
 }
 
 impl Item {
-    /// Calls `visit` on every item in this one that holds no other.
-    pub fn leaves<'a>(&'a self, visit: &mut dyn FnMut(&'a Item)) {
-        let inside: &[Item] = match &self.kind {
-            ItemKind::Vector(items) => items,
-            ItemKind::Address { base, rest, .. } => {
-                base.leaves(visit);
-                rest
-            }
-            ItemKind::Pair(pair) => &**pair,
-            ItemKind::Marked { item, .. } => return item.leaves(visit),
-            _ => return visit(self),
-        };
-        for item in inside {
-            item.leaves(visit);
+    /// Every item in this one that holds no other.
+    pub fn leaves(&self) -> Vec<&Item> {
+        match &self.kind {
+            ItemKind::Vector(items) => items.iter().flat_map(Item::leaves).collect(),
+            ItemKind::Address { base, rest, .. } => [&**base].into_iter().chain(rest).flat_map(Item::leaves).collect(),
+            ItemKind::Pair(pair) => pair.iter().flat_map(Item::leaves).collect(),
+            ItemKind::Marked { item, .. } => item.leaves(),
+            _ => vec![self],
         }
     }
 }
@@ -192,7 +187,7 @@ impl Checker {
                     bail!(*brackets, "`{0}` is one register; declare `{0}<N>` to index it", name.text)
                 }
                 (Step::Deref(star), _) => bail!(*star, "`{0}` is a register; load from `[{0}]` with `ld`", name.text),
-                (Step::Field(field, _), _) => bail!(field.span(), "`{}` has no field `{field}`", name.text),
+                (Step::Field(field, word), _) => bail!(field.span(), "`{}` has no field `{word}`", name.text),
             }
         }
         Ok(ItemKind::Registers { registers, sign: expr.sign, selector })
@@ -201,7 +196,7 @@ impl Checker {
     fn resolve_rust(&mut self, expr: &Rc<OperandExpr>) -> Result<ItemKind> {
         let (mut loop_values, mut mentions) = (Vec::new(), Vec::new());
         for mention in &expr.mentions {
-            match mention.expr.place.name().and_then(|name| Some((name, self.scopes.lookup(name)?))) {
+            match mention.place.name().and_then(|name| Some((name, self.scopes.lookup(name)?))) {
                 Some((name, Meaning::LoopValue(value))) => loop_values.push((name.ident.clone(), value)),
                 Some((name, Meaning::Registers(_))) => {
                     bail!(
@@ -213,22 +208,15 @@ impl Checker {
                 Some((_, Meaning::Label(_))) | None => mentions.push(mention),
             }
         }
-        let mut item = self.rust_item(expr, &loop_values, false)?;
+        let mut item = self.rust_item(expr, &loop_values)?;
         if let Some(index) = item.expression.indices.iter().flatten().find(|index| usize::try_from(**index).is_err()) {
             bail!(expr.range, "index {index} is out of range");
         }
-        let mentions =
-            mentions.into_iter().map(|mention| self.rust_item(&mention.expr, &loop_values, mention.is_borrowed));
-        item.mentions = mentions.try_collect()?;
+        item.mentions = mentions.into_iter().map(|mention| self.rust_item(mention, &loop_values)).try_collect()?;
         Ok(ItemKind::Rust(Rc::new(item)))
     }
 
-    fn rust_item(
-        &mut self,
-        expr: &Rc<OperandExpr>,
-        loop_values: &[(Ident, i128)],
-        is_borrowed: bool,
-    ) -> Result<RustItem> {
+    fn rust_item(&mut self, expr: &Rc<OperandExpr>, loop_values: &[(Ident, i128)]) -> Result<RustItem> {
         let path = Path::new(&expr.place, expr.range, &mut self.scopes)?;
         let indices = path.steps.iter().map(|key| if let Key::Index(index) = key { index.known() } else { None });
         let expression = Expression {
@@ -238,7 +226,7 @@ impl Checker {
             indices: indices.collect(),
             loop_values: loop_values.to_vec(),
         };
-        Ok(RustItem { expression, path, mentions: Vec::new(), is_borrowed })
+        Ok(RustItem { expression, path, mentions: Vec::new(), is_borrowed: expr.is_borrowed })
     }
 }
 
@@ -247,16 +235,15 @@ fn special_register(expr: &OperandExpr, name: &Name) -> Result<ItemKind> {
         bail!(name.range, "nothing in this block is named `{}`", name.text);
     }
     let (mut text, mut ranges) = (name.text.clone(), vec![name.range]);
-    let alone = || {
-        Error::new(
-            expr.range,
-            format!("`{}` is not declared with `.reg`, and a special register stands alone", name.text),
-        )
-    };
-    for step in &expr.place.steps {
-        let Step::Field(field, _) = step else { return Err(alone()) };
-        text += &format!(".{field}");
-        ranges.push(field.span().into());
+    let is_fields = expr.place.steps.iter().all(|step| matches!(step, Step::Field(..)));
+    if expr.sign.is_some() || !is_fields {
+        bail!(expr.range, "`{text}` is not declared with `.reg`, and a special register stands alone");
     }
-    if expr.sign.is_some() { Err(alone()) } else { Ok(ItemKind::Special(text, ranges)) }
+    for step in &expr.place.steps {
+        if let Step::Field(field, word) = step {
+            text += &format!(".{word}");
+            ranges.push(field.span().into());
+        }
+    }
+    Ok(ItemKind::Special(text, ranges))
 }

@@ -21,13 +21,8 @@ pub(crate) struct Cursor {
 
 impl Cursor {
     pub fn new(tokens: TokenStream, surrounding: Span) -> Self {
-        Self {
-            tokens: tokens.into_iter().map(unwrap_fragment).collect(),
-            position: 0,
-            surrounding,
-            depth: 0,
-            notes: None,
-        }
+        let tokens = tokens.into_iter().map(unwrap_fragment).collect();
+        Self { tokens, position: 0, surrounding, depth: 0, notes: None }
     }
 
     /// A cursor over the inside of `group`.
@@ -81,36 +76,22 @@ impl Cursor {
         self.peek().or(self.tokens.last()).map_or(self.surrounding, TokenTree::span)
     }
 
-    pub fn punct_at(&self, ahead: usize) -> Option<char> {
-        if let Some(TokenTree::Punct(punct)) = self.peek_at(ahead) { Some(punct.as_char()) } else { None }
-    }
-
-    /// Whether the punctuation `text`, such as `,` or `..=`, comes next.
+    /// Whether `text` comes next: a word, or punctuation such as `,` or `..=`.
     pub fn at(&self, text: &str) -> bool {
-        let bytes = text.as_bytes();
-        let mut ahead = 0;
-        while let (Some(&byte), Some(TokenTree::Punct(punct))) = (bytes.get(ahead), self.peek_at(ahead)) {
-            ahead += 1;
-            if punct.as_char() != char::from(byte) || (ahead < bytes.len() && punct.spacing() == Spacing::Alone) {
-                return false;
-            }
+        let is_sign = |(ahead, sign)| {
+            let Some(TokenTree::Punct(punct)) = self.peek_at(ahead) else { return false };
+            punct.as_char() == sign && (ahead + 1 == text.len() || punct.spacing() == Spacing::Joint)
+        };
+        if let Some(TokenTree::Ident(word)) = self.peek() {
+            word == text
+        } else {
+            text.chars().enumerate().all(is_sign)
         }
-        ahead == bytes.len()
     }
 
     pub fn eat(&mut self, text: &str) -> bool {
-        let found = self.at(text);
-        self.position += if found { text.len() } else { 0 };
-        found
-    }
-
-    pub fn at_word(&self, word: &str) -> bool {
-        matches!(self.peek(), Some(TokenTree::Ident(ident)) if ident == word)
-    }
-
-    pub fn eat_word(&mut self, word: &str) -> bool {
-        let found = self.at_word(word);
-        self.position += usize::from(found);
+        let (found, is_word) = (self.at(text), matches!(self.peek(), Some(TokenTree::Ident(_))));
+        self.position += usize::from(found) * if is_word { 1 } else { text.len() };
         found
     }
 
@@ -145,12 +126,8 @@ impl Cursor {
     /// An error that says what should come next.
     pub fn expected(&self, what: &str) -> Error {
         let found = match self.peek() {
-            Some(TokenTree::Group(group)) => match group.delimiter() {
-                Delimiter::Parenthesis => ", found `(`".into(),
-                Delimiter::Brace => ", found `{`".into(),
-                Delimiter::Bracket => ", found `[`".into(),
-                Delimiter::None => String::new(),
-            },
+            Some(TokenTree::Group(group)) if group.delimiter() == Delimiter::None => String::new(),
+            Some(TokenTree::Group(group)) => format!(", found `{:.1}`", group.to_string()),
             Some(token) => format!(", found `{token}`"),
             None if self.tokens.is_empty() => " in here".into(),
             None => " after this".into(),
@@ -158,8 +135,13 @@ impl Cursor {
         Error::new(self.span(), format!("expected {what}{found}"))
     }
 
-    pub fn expect_end(&self, what: &str) -> Result<()> {
-        if self.at_end() { Ok(()) } else { Err(self.expected(what)) }
+    pub fn expect(&mut self, text: &str) -> Result<()> {
+        if self.eat(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
+    }
+
+    /// Takes a comma unless the tokens end here. `what` lists all that may come next.
+    pub fn comma_or_end(&mut self, what: &str) -> Result<()> {
+        if self.eat(",") || self.at_end() { Ok(()) } else { Err(self.expected(what)) }
     }
 
     /// Parses the rest as items with commas between them, and perhaps one after the last.
@@ -167,9 +149,7 @@ impl Cursor {
         let mut items = Vec::new();
         while !self.at_end() {
             items.push(item(self)?);
-            if !self.eat(",") {
-                self.expect_end("`,`")?;
-            }
+            self.comma_or_end("`,`")?;
         }
         Ok(items)
     }

@@ -1,6 +1,7 @@
 //! The syntax tree of an invocation. Parsing knows nothing of instructions, nor what a name refers to.
 
 mod arithmetic;
+mod condition;
 mod cursor;
 mod expr;
 mod name;
@@ -13,7 +14,8 @@ mod unrolled;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-pub(crate) use arithmetic::{Arithmetic, Condition, IntegerType, Linear};
+pub(crate) use arithmetic::{Arithmetic, IntegerType, Linear};
+pub(crate) use condition::Condition;
 pub(crate) use cursor::Cursor;
 pub(crate) use expr::{OperandExpr, Place, Root, Sign, Step};
 pub(crate) use name::{Name, is_in_rustc};
@@ -25,12 +27,6 @@ pub(crate) use unrolled::{Adapter, Rounds, Unrolled};
 
 use crate::editor::Notes;
 use crate::error::{Error, Range};
-
-/// An invocation's statements, and the errors of those that didn't parse.
-pub(crate) struct Body {
-    pub statements: Vec<Statement>,
-    pub errors: Vec<Error>,
-}
 
 pub(crate) enum Statement {
     Declare(Declaration),
@@ -101,9 +97,9 @@ pub(crate) enum Element {
     Unrolled(Unrolled<Element>),
 }
 
-pub(crate) fn parse(tokens: TokenStream, notes: Option<Rc<RefCell<Notes>>>) -> Body {
+/// An invocation's statements, and the errors of those that didn't parse.
+pub(crate) fn parse(tokens: TokenStream, notes: Option<Rc<RefCell<Notes>>>) -> (Vec<Statement>, Vec<Error>) {
     let (mut cursor, mut errors) = (Cursor::new(tokens, Span::call_site()), Vec::new());
     cursor.notes = notes;
-    let statements = statement::parse_all(&mut cursor, &mut errors);
-    Body { statements, errors }
+    (statement::parse_all(&mut cursor, &mut errors), errors)
 }

@@ -43,37 +43,28 @@ impl<T> Unrolled<T> {
             let group = cursor.group(Delimiter::Brace).ok_or_else(|| cursor.expected("`{`"))?;
             parse_body(&mut cursor.enter(&group)?)
         };
-        if cursor.eat_word("for") {
+        if cursor.eat("for") {
             let variable = cursor.ident().ok_or_else(|| cursor.expected("a loop variable"))?;
-            if !cursor.eat_word("in") {
-                return Err(cursor.expected("`in`"));
-            }
+            cursor.expect("in")?;
             cursor.note(|notes| notes.loop_variables.push(variable.clone()));
-            let (head, range) = parse_head(cursor)?;
+            let (head, range) = rust::expression(cursor, "{", &stream)?;
             let (variable, rounds) = ((variable != "_").then(|| Name::new(variable)), Rounds::new(&head, range)?);
             return Ok(Some(Self::For { variable, rounds: Box::new(rounds), body: body(cursor)? }));
         }
         let mut arms = Vec::new();
-        while cursor.eat_word("if") {
-            let (head, range) = parse_head(cursor)?;
+        while cursor.eat("if") {
+            let (head, range) = rust::expression(cursor, "{", &stream)?;
             arms.push((Condition::new(&head), range, body(cursor)?));
-            if !cursor.eat_word("else") {
+            if !cursor.eat("else") {
                 break;
             }
-            if !cursor.at_word("if") {
+            if !cursor.at("if") {
                 arms.push((Condition::Literal(true), range, body(cursor)?));
                 break;
             }
         }
         Ok((!arms.is_empty()).then_some(Self::If(arms)))
     }
-}
-
-fn parse_head(cursor: &mut Cursor) -> Result<(Expr, Range)> {
-    let start = cursor.position;
-    let mut head = rust::expression(cursor, "{", &stream)?;
-    rust::open_fragments(&mut head);
-    Ok((head, cursor.range_since(start)))
 }
 
 impl Rounds {

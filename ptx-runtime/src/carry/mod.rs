@@ -16,7 +16,14 @@
 //!
 //! assert_eq!(add([u32::MAX; 8], [1, 0, 0, 0, 0, 0, 0, 0]), ([0; 8], true));
 //! ```
+//!
+//! [`montgomery_mul`] multiplies in a prime field, or modulo any other odd number.
 
+mod montgomery;
+
+pub use montgomery::{Modulus, montgomery_mul};
+
+use crate::int::mad_wide;
 use crate::number::implement;
 use crate::ptx;
 use crate::unroll;
@@ -33,6 +40,11 @@ mod sealed {
         fn add_with(a: Self, b: Self, carry: bool) -> (Self, bool);
         fn sub_with(a: Self, b: Self, borrow: bool) -> (Self, bool);
         fn mad_with(a: Self, b: Self, c: Self, carry: Self) -> (Self, Self);
+
+        #[inline(always)]
+        fn product(a: Self, b: Self) -> (Self, Self) {
+            Self::mad_with(a, b, Self::ZERO, Self::ZERO)
+        }
     }
 }
 
@@ -96,11 +108,11 @@ pub fn sub<T: Limbs>(a: T, b: T) -> (T, bool) {
 /// ```
 #[inline(always)]
 pub fn mul<T: Limbs>(a: T, b: T) -> (T, T) {
-    mad_wide_carry(a, b, T::ZERO, T::ZERO)
+    T::product(a, b)
 }
 
 macro_rules! words {
-    ($($type:ident)*) => {$(
+    ($($type:ident { $($products:item)* })*) => {$(
         impl sealed::Limbs for $type {
             const ZERO: Self = 0;
 
@@ -124,22 +136,32 @@ macro_rules! words {
                 (difference, !carry)
             }
 
-            #[inline(always)]
-            fn mad_with(a: Self, b: Self, c: Self, carry: Self) -> (Self, Self) {
-                let (low, high);
-                ptx! {
-                    mad.lo.cc.$type low, a, b, c;
-                    madc.hi.$type high, a, b, 0;
-                    add.cc.$type low, low, carry;
-                    addc.$type high, high, 0;
-                }
-                (low, high)
-            }
+            $(#[inline(always)] $products)*
         }
     )*};
 }
 
-words!(u32 u64);
+words! {
+    u32 {
+        fn mad_with(a: Self, b: Self, c: Self, carry: Self) -> (Self, Self) {
+            let sum = mad_wide(a, b, u64::from(c) + u64::from(carry));
+            (sum as u32, (sum >> 32) as u32)
+        }
+    }
+    u64 {
+        fn mad_with(a: Self, b: Self, c: Self, carry: Self) -> (Self, Self) {
+            let [a, b, c, carry] = [a, b, c, carry].map(|word| [word as u32, (word >> 32) as u32]);
+            let (low, high) = mad_wide_carry(a, b, c, carry);
+            [low, high].map(|[low, high]| u64::from(high) << 32 | u64::from(low)).into()
+        }
+
+        // ptxas has a shorter sequence for this than for a sum with zeros.
+        fn product(a: Self, b: Self) -> (Self, Self) {
+            let product = u128::from(a) * u128::from(b);
+            (product as u64, (product >> 64) as u64)
+        }
+    }
+}
 
 impl<const N: usize> sealed::Limbs for [u32; N] {
     const ZERO: Self = [0; N];
