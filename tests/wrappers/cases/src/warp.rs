@@ -69,7 +69,7 @@ kernel_case! {
     number_warps covers { "warp::index" => "shfl.sync.idx" }
     |device| {
         let out = device.buffer(&[0_u32; 120]);
-        launch!(device, number_warps[1, (10, 4, 3)](out.ptr()));
+        launch!(device, number_warps[[1; 3], [10, 4, 3]](out.ptr()));
         assert_eq!(out.read(), (0..120).map(|thread| thread / 32).collect::<Vec<_>>());
     }
 }
