@@ -3,9 +3,10 @@
 //! The scores are never stored. A block takes 128 queries and goes through the keys a tile at a time, while it keeps a
 //! running softmax and the weighted sums of the values in registers, as FlashAttention does.
 //!
-//! Each block stays on its multiprocessor and works through [`jobs`]. One thread is the producer: it keeps a ring in
-//! shared memory full of [`tile`]s of Q, K and V. Two warpgroups are [`consumer`]s, with 64 queries each. They have the
-//! tensor cores run two [`products`] for each step, and work out the [`softmax`] in the meantime.
+//! Each block stays on its multiprocessor and works through jobs (`jobs.rs`). One thread is the producer: it keeps a ring
+//! in shared memory full of tiles of Q, K and V (`tile.rs`). Two warpgroups are consumers, with 64 queries each
+//! (`consumer.rs`). They have the tensor cores run two products for each step (`products.rs`), and work out the softmax
+//! in the meantime (`softmax.rs`).
 
 #![no_std]
 
