@@ -59,3 +59,10 @@ pub(super) struct Word {
 
 /// One in each lane.
 pub(super) type Words = [Word; 32];
+
+/// The origin of a result that has been made from `words`.
+pub(super) fn blame(words: impl IntoIterator<Item = Word>, is_computed: bool) -> Origin {
+    let origins = words.into_iter().filter(|word| word.undefined != 0).map(|word| word.origin);
+    let origin = origins.min_by_key(|origin| !origin.is_computed).unwrap_or_default();
+    if is_computed { origin.computed() } else { origin }
+}
