@@ -63,6 +63,11 @@ fn replacement(mnemonic: &str, operands: &[&str], compared: &HashSet<&str>) -> O
             let bits = mnemonic.trim_start_matches("ld.param.s");
             format!("{{ .reg .b16 narrow; ld.param.b{bits} narrow, {address}; cvt.s32.s{bits} {d}, narrow; }}")
         }
+        // It takes the upper half of the result's register for zero, and then keeps something else there. The back end
+        // has already brought the float into range.
+        ("cvt.rzi.u16.f32" | "cvt.rzi.s16.f32" | "cvt.rzi.u16.f64" | "cvt.rzi.s16.f64", [d, a]) => {
+            format!("{{ .reg .b32 wide; {} wide, {a}; cvt.u16.u32 {d}, wide; }}", mnemonic.replace("16", "32"))
+        }
         // It converts a float to an integer, where it should store some of the float's bits.
         (_, [address, value]) if let Some(held) = narrow_store(mnemonic, value) => {
             let other = if held == 32 { 16 } else { 32 };

@@ -94,6 +94,18 @@ cases! {
         memory.view()[4] = bf16::from_f32(-i32::from((a > b) ^ (b > 40)) as f32).to_bits();
     }
 
+    // The generated program 680
+    fn truth_as_float(a: u64, b: u64, memory: &mut Memory) {
+        memory.view()[0] = i32::from(a < b) as f32;
+        memory.view()[1] = f64::from(u8::from(a > b));
+    }
+
+    // The generated program 587
+    fn float_as_short(a: u64, b: u64, memory: &mut Memory) {
+        let (single, double) = (f32::from_bits(a as u32), f64::from_bits(b));
+        memory.put([(single as u16).into(), single as i16 as u64, (double as u16).into(), double as i8 as u64]);
+    }
+
     // llvm/llvm-project#200718
     fn float_as_truth(a: u64, b: u64, memory: &mut Memory) {
         let (single, double) = (f32::from_bits(a as u32), f64::from_bits(b));
