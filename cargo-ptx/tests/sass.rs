@@ -208,11 +208,11 @@ fn standard_input_is_read_and_other_text_is_refused() {
     for text in ["", "Dear reader, this is no listing; sorry.", "@\n/*\n@ ;\n/*0*/ é, {"] {
         assert_eq!(piped(1, text).1, "error: there is no machine code to show\n");
     }
-    assert_has(&piped(1, "\0\0\0").1, &["neither UTF-8 text nor CUDA machine code"]);
+    assert_has(&piped(1, "\0\x01\x02").1, &["neither UTF-8 text nor CUDA machine code"]);
 }
 
 #[test]
-fn blocks_and_wrappers_are_shown_under_their_own_lines() {
+fn blocks_and_wrappers_are_shown_under_the_users_lines() {
     let source = "use ptx_runtime::{kernel, ptx, shared, thread};
         #[kernel(max_threads = 64)]
         pub unsafe fn count(p: &mut u32) {
@@ -226,7 +226,7 @@ fn blocks_and_wrappers_are_shown_under_their_own_lines() {
     let heading = |opcode| listing.split_once(opcode).unwrap().0.lines().rfind(|line| !line.starts_with(' ')).unwrap();
     assert_has(&listing, &["256 bytes of shared memory"]);
     assert_eq!(heading("POPC"), "src/lib.rs:8  ptx! { popc.b32 *p, word; }");
-    assert_has(heading("BAR"), &["ptx-runtime/src/", "bar"]);
+    assert_eq!(heading("BAR"), "src/lib.rs:6  thread::sync_threads();");
 }
 
 #[test]

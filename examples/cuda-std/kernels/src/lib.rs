@@ -14,8 +14,9 @@ use ptx_runtime::{bits, ptx, thread, warp};
 #[cuda_std::kernel]
 pub unsafe fn weighted_sums(words: &[u32], weights: u32, sums: *mut [u32; 2]) {
     let index = thread::index_1d() as usize;
+    let word = words.get(index).copied().unwrap_or(0);
     let mut sum: u32;
-    ptx! { dp4a.u32.u32 sum, words[index], weights, 0; }
+    ptx! { dp4a.u32.u32 sum, word, weights, 0; }
 
     for step in [16, 8, 4, 2, 1] {
         sum += unsafe { warp::warp_shuffle_xor(u32::MAX, sum, step, 32).0 };
