@@ -95,8 +95,8 @@ pub unsafe fn arrive_expect_tx(barrier: SharedPtr<Mbarrier>, bytes: u32) {
 
 /// Arrives at a barrier in any block of the cluster: `mbarrier.arrive.shared::cluster`.
 ///
-/// This is the cheap way to hand a buffer back. It doesn't publish this thread's writes to the other block:
-/// [`arrive_remote_release`] does.
+/// This is the cheap way to hand a buffer back to a bulk or tensor copy. It doesn't order this thread's reads and writes
+/// with those of the other block's threads: [`arrive_remote_release`] does.
 ///
 /// # Safety
 ///

@@ -56,10 +56,10 @@ kernel_case! {
 
 const ROUNDS: u32 = 100;
 
-/// One block hands numbers to the other through a single word of the receiver's.
+/// One block hands numbers to the other in the receiver's memory. The answer only sets the pace, so it orders nothing.
 #[kernel(cluster = (2, 1, 1))]
 pub unsafe fn hand_across(out: *mut u32) {
-    let (inbox, full, empty) = (shared!(u32), shared!(Mbarrier), shared!(Mbarrier));
+    let (inbox, full, empty) = (shared!([u32; ROUNDS as usize]), shared!(Mbarrier), shared!(Mbarrier));
     unsafe {
         mbarrier::init(full, 1);
         mbarrier::init(empty, 1);
@@ -69,11 +69,11 @@ pub unsafe fn hand_across(out: *mut u32) {
         for round in 0..ROUNDS {
             if cluster::rank() == 0 {
                 mbarrier::wait(empty, !round & 1);
-                *cluster::to_generic(cluster::map(inbox, 1)) = round + 1;
+                *cluster::to_generic(cluster::map(inbox.at(round as usize), 1)) = round + 1;
                 mbarrier::arrive_remote_release(cluster::map(full, 1));
             } else {
                 mbarrier::wait_cluster(full, round & 1);
-                *out.add(round as usize) = inbox.read();
+                *out.add(round as usize) = inbox.at(round as usize).read();
                 mbarrier::arrive_remote(cluster::map(empty, 0));
             }
         }
