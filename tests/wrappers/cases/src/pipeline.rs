@@ -6,9 +6,9 @@ const CHUNKS: usize = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C, align(16))]
-pub struct Chunk([u32; 4]);
+pub struct Chunk([u32; 8]);
 
-/// Two blocks copy the same chunks in step: a stage is used again only when the consumers of both have released it.
+/// Two blocks each load half of a chunk for both, so a stage is used again only when both consumers have released it.
 #[kernel(cluster = (2, 1, 1))]
 pub unsafe fn copy_through_ring(chunks: *const Chunk, out: *mut Chunk) {
     let (mut ring, own, block) = (Ring::new(shared!(Stages<Chunk, 3>)), thread::thread_idx_x(), cluster::rank());
@@ -20,7 +20,9 @@ pub unsafe fn copy_through_ring(chunks: *const Chunk, out: *mut Chunk) {
         for index in 0..CHUNKS {
             if own == 0 {
                 let stage = ring.next_empty();
-                tma::load_bytes(stage.buffer, chunks.add(index), 16, stage.full, None);
+                let half = 16 * block as usize;
+                let (to, from) = (stage.buffer.byte_add(half), chunks.add(index).byte_add(half));
+                tma::load_bytes_multicast(to, from, 16, stage.full, 0b11, None);
             } else if own == 32 {
                 let stage = ring.next_full();
                 *out.add(block as usize * CHUNKS + index) = stage.buffer.read();
@@ -42,8 +44,8 @@ kernel_case! {
         "pipeline::Stage::release_to" => "mbarrier.arrive.shared::cluster",
     }
     |device| {
-        let chunks: Vec<_> = (0..CHUNKS as u32).map(|index| Chunk([index, 1, 2, index * index])).collect();
-        let (from, out) = (device.buffer(&chunks), device.buffer(&[Chunk([0; 4]); 2 * CHUNKS]));
+        let chunks: Vec<_> = (0..CHUNKS as u32).map(|index| Chunk([index, 1, 2, 3, 4, 5, 6, index * index])).collect();
+        let (from, out) = (device.buffer(&chunks), device.buffer(&[Chunk([0; 8]); 2 * CHUNKS]));
         launch!(device, copy_through_ring[2, 64](from.ptr(), out.ptr()));
         assert_eq!(out.read(), chunks.repeat(2));
     }

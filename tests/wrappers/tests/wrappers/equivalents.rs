@@ -7,8 +7,9 @@ const PAGE: &str = include_str!("../../../../docs/equivalents.md");
 #[test]
 fn every_wrapper_on_the_page_exists() {
     let ours = PAGE.lines().filter_map(|row| row.strip_prefix('|')?.split('|').nth(1));
-    let paths: Vec<_> =
-        ours.flat_map(|cell| cell.split('`').skip(1).step_by(2)).filter(|code| code.contains("::")).collect();
+    // rustdoc's JSON leaves out the macros that a module exports again.
+    let is_item = |code: &&str| code.contains("::") && !code.ends_with('!');
+    let paths: Vec<_> = ours.flat_map(|cell| cell.split('`').skip(1).step_by(2)).filter(is_item).collect();
     assert!(paths.len() > 80, "the tables are read");
     let unknown: Vec<_> = paths.into_iter().filter(|path| !API.paths.contains(*path)).collect();
     assert!(unknown.is_empty(), "{unknown:#?}");
