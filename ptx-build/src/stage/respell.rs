@@ -1,4 +1,4 @@
-//! Writing in other words the instructions that ptxas 13.0 assembles wrongly.
+//! Writing in other words the instructions that ptxas 13.0 assembles wrongly, or not at all.
 //!
 //! The back end makes these instructions out of many others, so they are found in its text. What an `asm` says is left
 //! as its author wrote it.
@@ -10,10 +10,21 @@ pub(super) fn avoid_ptxas_faults(ptx: &str) -> String {
     ptx.split_inclusive("\n}\n").map(respell_function).collect()
 }
 
+/// The registers of a function that some instructions read.
+struct Uses<'a> {
+    /// By a `min` or a `max`.
+    ordered: HashSet<&'a str>,
+    /// By a test for equality.
+    equated: HashSet<&'a str>,
+}
+
 fn respell_function(function: &str) -> String {
-    let is_extreme = |mnemonic: &str| ["min.", "max."].iter().any(|it| mnemonic.starts_with(it));
-    let extremes = function.lines().filter_map(instruction).filter(|(mnemonic, _)| is_extreme(mnemonic));
-    let compared: HashSet<_> = extremes.flat_map(|(_, operands)| operands.into_iter().skip(1)).collect();
+    let read_by = |starts: &[&str]| {
+        let readers = function.lines().filter_map(instruction);
+        let readers = readers.filter(|(mnemonic, _)| starts.iter().any(|start| mnemonic.starts_with(start)));
+        readers.flat_map(|(_, operands)| operands.into_iter().skip(1)).collect()
+    };
+    let uses = Uses { ordered: read_by(&["min.", "max."]), equated: read_by(&["setp.eq.", "setp.ne."]) };
 
     let (mut text, mut is_in_asm) = (String::new(), false);
     for line in function.split_inclusive('\n') {
@@ -23,7 +34,7 @@ fn respell_function(function: &str) -> String {
             _ => {}
         }
         let found = instruction(line).filter(|_| !is_in_asm);
-        match found.and_then(|(mnemonic, operands)| replacement(mnemonic, &operands, &compared)) {
+        match found.and_then(|(mnemonic, operands)| replacement(mnemonic, &operands, &uses)) {
             Some(replacement) => text += &format!("\t{replacement}\n"),
             None => text += line,
         }
@@ -37,8 +48,7 @@ fn instruction(line: &str) -> Option<(&str, Vec<&str>)> {
     Some((mnemonic, operands.split(',').map(str::trim).collect()))
 }
 
-/// `compared` holds the registers that a `min` or a `max` reads.
-fn replacement(mnemonic: &str, operands: &[&str], compared: &HashSet<&str>) -> Option<String> {
+fn replacement(mnemonic: &str, operands: &[&str], uses: &Uses<'_>) -> Option<String> {
     Some(match (mnemonic, operands) {
         // ptxas works in 32 bits and doesn't wrap the result, so -32768 becomes 32768.
         ("neg.s16" | "abs.s16", [d, a]) => {
@@ -46,7 +56,7 @@ fn replacement(mnemonic: &str, operands: &[&str], compared: &HashSet<&str>) -> O
             format!("{{ .reg .b32 wide; cvt.s32.s16 wide, {a}; {wide} wide, wide; cvt.u16.u32 {d}, wide; }}")
         }
         // It can lose the sign when it joins two comparisons into one of three operands.
-        ("neg.s32", [d, a]) if compared.contains(d) => format!("not.b32 {d}, {a}; add.s32 {d}, {d}, 1;"),
+        ("neg.s32", [d, a]) if uses.ordered.contains(d) => format!("not.b32 {d}, {a}; add.s32 {d}, {d}, 1;"),
         // It takes a constant for zero when only half of the sum is used.
         ("add.s16x2", [d, a, b]) => format!(
             "{{ .reg .b16 half<4>; mov.b32 {{half0, half1}}, {a}; mov.b32 {{half2, half3}}, {b}; \
@@ -68,6 +78,11 @@ fn replacement(mnemonic: &str, operands: &[&str], compared: &HashSet<&str>) -> O
         ("cvt.rzi.u16.f32" | "cvt.rzi.s16.f32" | "cvt.rzi.u16.f64" | "cvt.rzi.s16.f64", [d, a]) => {
             format!("{{ .reg .b32 wide; {} wide, {a}; cvt.u16.u32 {d}, wide; }}", mnemonic.replace("16", "32"))
         }
+        // It crashes on a branch that compares the result's bits with zero. These still become one instruction.
+        ("copysign.f32", [d, sign, size]) if uses.equated.contains(d) => format!(
+            "{{ .reg .b32 flip; xor.b32 flip, {sign}, {size}; and.b32 flip, flip, 0x80000000; \
+             xor.b32 {d}, flip, {size}; }}"
+        ),
         // It converts a float to an integer, where it should store some of the float's bits.
         (_, [address, value]) if let Some(held) = narrow_store(mnemonic, value) => {
             let other = if held == 32 { 16 } else { 32 };

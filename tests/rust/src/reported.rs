@@ -106,6 +106,16 @@ cases! {
         memory.put([(single as u16).into(), single as i16 as u64, (double as u16).into(), double as i8 as u64]);
     }
 
+    // The generated program 1467
+    fn branch_on_copied_sign(a: u64, b: u64, memory: &mut Memory) {
+        let bits = f32::from_bits(a as u32).copysign(f32::from_bits(b as u32)).to_bits();
+        if bits == 0 {
+            memory.0[1] = b / (a | 1);
+        } else {
+            memory.0[0] = bits.into();
+        }
+    }
+
     // llvm/llvm-project#200718
     fn float_as_truth(a: u64, b: u64, memory: &mut Memory) {
         let (single, double) = (f32::from_bits(a as u32), f64::from_bits(b));

@@ -19,6 +19,7 @@ fn ptxas_gets_no_instruction_that_it_would_assemble_wrongly() {
     assert_ptx("negated_short", &[], &["neg.s16", "abs.s16"]);
     assert_ptx("truth_as_float", &[], &["cvt.rn."]);
     assert_counts("float_as_short", &[("F2I.U16", 0), ("F2I.S16", 0)]);
+    assert_ptx("branch_on_copied_sign", &[], &["copysign."]);
     assert_ptx("packed_sums", &[], &["add.s16x2"]);
     assert_counts("negated_maximum_of_parameters", &[("LOP3", 1), ("VIMNMX3", 0)]);
 }
