@@ -19,7 +19,9 @@ use crate::timing::medians;
 const MILLION: usize = 1 << 20;
 
 pub fn run() -> Result<Vec<Row>> {
-    let kernels = Kernels::new()?;
+    let ptx = build()?;
+    let growth = [growth(&ptx, false)?, growth(&ptx, true)?];
+    let kernels = Kernels::new(&ptx)?;
     let pairs = [
         kernels.against_native("hash", 1 << 13, loops::hash)?,
         kernels.against_native("mandelbrot", 1 << 14, loops::mandelbrot)?,
@@ -29,7 +31,22 @@ pub fn run() -> Result<Vec<Row>> {
         kernels.against("scan", 1 << 18, scan)?,
         product()?,
     ];
-    Ok(pairs.into_iter().flatten().chain(kernels.growth(false)?).chain(kernels.growth(true)?).collect())
+    Ok(pairs.into_iter().flatten().chain(growth.into_iter().flatten()).collect())
+}
+
+fn build() -> Result<String> {
+    let kernel = |name| {
+        format!(
+            "#[ptx_runtime::kernel] unsafe fn run_{name}(words: &[u32; WORDS], out: *mut u32) {{
+                use ptx_runtime::thread::*;
+                let index = block_idx_x() * block_dim_x() + thread_idx_x();
+                unsafe {{ *out.add(index as usize) = {name}(index, words) }};
+            }}"
+        )
+    };
+    let entries = ["hash", "mandelbrot", "dot", "scale"].map(kernel).concat();
+    let source = [include_str!("loops.rs"), include_str!("together.rs"), &entries].concat();
+    Ok(Scratch::new("simulated", &source).build("sm_90a").run()?.ptx().into())
 }
 
 fn rows(work: &str, [plain, checked, native]: [f64; 3], goal: Goal) -> [Row; 2] {
@@ -57,20 +74,9 @@ struct Kernels {
 }
 
 impl Kernels {
-    fn new() -> Result<Self> {
-        let kernel = |name| {
-            format!(
-                "#[ptx_runtime::kernel] unsafe fn run_{name}(words: &[u32; WORDS], out: *mut u32) {{
-                    use ptx_runtime::thread::*;
-                    let index = block_idx_x() * block_dim_x() + thread_idx_x();
-                    unsafe {{ *out.add(index as usize) = {name}(index, words) }};
-                }}"
-            )
-        };
-        let entries = ["hash", "mandelbrot", "dot", "scale"].map(kernel).concat();
-        let source = [include_str!("loops.rs"), include_str!("together.rs"), &entries].concat();
+    fn new(ptx: &str) -> Result<Self> {
         let device = Device::new();
-        let module = device.load(Scratch::new("simulated", &source).build("sm_90a").run()?.ptx())?;
+        let module = device.load(ptx)?;
         let words = Box::new(std::array::from_fn(|index| (index as f32).sin().to_bits()));
         let on_device = device.allocate(4 * WORDS)?;
         device.write(on_device, words.map(u32::to_le_bytes).as_flattened())?;
@@ -124,18 +130,19 @@ impl Kernels {
         })?;
         Ok(rows(&format!("{name}, {threads} threads"), times, Goal::AtMost(30.0)))
     }
+}
 
-    fn growth(&self, checks: bool) -> Result<[Row; 3]> {
-        let (sizes, suffix) = ([10 * MILLION, MILLION], if checks { ", with checks" } else { "" });
-        let times = medians(3, |contender| Ok(self.simulate("scale", sizes[contender], checks)?.0))?;
-        let memory =
-            medians(1, |contender| peak_megabytes(|| self.simulate("scale", sizes[contender], checks).map(drop)))?;
-        Ok([
-            row(&format!("time of 10 million threads{suffix}"), "1 million", "ms", times, Goal::AtMost(12.0)),
-            row(&format!("memory of 10 million threads{suffix}"), "1 million", "MB", memory, Goal::AtMost(12.0)),
-            row(&format!("memory of 1 million threads{suffix}"), "1 GB", "MB", [memory[1], 1000.0], Goal::AtMost(1.0)),
-        ])
-    }
+fn growth(ptx: &str, checks: bool) -> Result<[Row; 3]> {
+    let (sizes, suffix) = ([MILLION, 10 * MILLION], if checks { ", with checks" } else { "" });
+    // Each launch has a new device, since a device holds on to freed memory to find stale pointers.
+    let launch = |size: usize| Ok(Kernels::new(ptx)?.simulate("scale", sizes[size], checks)?.0);
+    let [small, large] = medians(1, |size| peak_megabytes(|| launch(size).map(drop)))?;
+    let [short, long] = medians(3, launch)?;
+    Ok([
+        row(&format!("time of 10 million threads{suffix}"), "1 million", "ms", [long, short], Goal::AtMost(12.0)),
+        row(&format!("memory of 10 million threads{suffix}"), "1 million", "MB", [large, small], Goal::AtMost(12.0)),
+        row(&format!("memory of 1 million threads{suffix}"), "1 GB", "MB", [small, 1000.0], Goal::AtMost(1.0)),
+    ])
 }
 
 /// The additions of `run_scan`, a block at a time.
