@@ -104,26 +104,22 @@ impl Kernels {
         threads: usize,
         thread: impl Fn(u32, &[u32; WORDS]) -> u32,
     ) -> Result<[Row; 2]> {
-        self.against(name, threads, |threads, words| {
-            Vec::from_iter((0..threads as u32).map(|index| thread(index, words).to_le_bytes()))
+        self.against(name, threads, |words, out| {
+            out.iter_mut().enumerate().for_each(|(index, out)| *out = thread(index as u32, words).to_le_bytes());
         })
     }
 
-    /// `all` gives the results of so many threads.
-    fn against(
-        &self,
-        name: &str,
-        threads: usize,
-        all: impl Fn(usize, &[u32; WORDS]) -> Vec<[u8; 4]>,
-    ) -> Result<[Row; 2]> {
-        let native = || all(threads, black_box(&self.words));
+    /// `all` writes the results of all the threads.
+    fn against(&self, name: &str, threads: usize, all: impl Fn(&[u32; WORDS], &mut [[u8; 4]])) -> Result<[Row; 2]> {
+        let mut out = vec![[0; 4]; threads];
+        all(&self.words, &mut out);
         ensure!(
-            self.simulate(name, threads, false)?.1 == native().as_flattened(),
+            self.simulate(name, threads, false)?.1 == out.as_flattened(),
             "`{name}` gives other results than natively"
         );
-        let times = medians(5, |contender| match contender {
+        let times = medians(15, |contender| match contender {
             2 => milliseconds(|| {
-                black_box(native());
+                all(black_box(&self.words), black_box(&mut out));
                 Ok(())
             }),
             _ => Ok(self.simulate(name, threads, contender == 1)?.0),
@@ -137,7 +133,7 @@ fn growth(ptx: &str, checks: bool) -> Result<[Row; 3]> {
     // Each launch has a new device, since a device holds on to freed memory to find stale pointers.
     let launch = |size: usize| Ok(Kernels::new(ptx)?.simulate("scale", sizes[size], checks)?.0);
     let [small, large] = medians(1, |size| peak_megabytes(|| launch(size).map(drop)))?;
-    let [short, long] = medians(3, launch)?;
+    let [short, long] = medians(7, launch)?;
     Ok([
         row(&format!("time of 10 million threads{suffix}"), "1 million", "ms", [long, short], Goal::AtMost(12.0)),
         row(&format!("memory of 10 million threads{suffix}"), "1 million", "MB", [large, small], Goal::AtMost(12.0)),
@@ -146,14 +142,18 @@ fn growth(ptx: &str, checks: bool) -> Result<[Row; 3]> {
 }
 
 /// The additions of `run_scan`, a block at a time.
-fn scan(threads: usize, words: &[u32; WORDS]) -> Vec<[u8; 4]> {
+fn scan(words: &[u32; WORDS], out: &mut [[u8; 4]]) {
     let block = |words: &[u32; 256]| {
         let round = |sums: [u32; 256], distance: usize| {
             std::array::from_fn(|at| sums[at].wrapping_add(at.checked_sub(distance).map_or(0, |other| sums[other])))
         };
         (0..8).map(|round| 1 << round).fold(*words, round).map(u32::to_le_bytes)
     };
-    words.as_chunks().0.iter().cycle().take(threads / 256).flat_map(block).collect()
+    out.as_chunks_mut()
+        .0
+        .iter_mut()
+        .zip(words.as_chunks().0.iter().cycle())
+        .for_each(|(out, words)| *out = block(words));
 }
 
 /// The most memory that the whole process has during `work`, as Linux tells it.
