@@ -50,12 +50,19 @@ pub fn of(family: &str) -> BTreeMap<String, Vec<Form>> {
     forms
 }
 
-/// The cases of a family, by mnemonic.
-pub fn cases(family: &str) -> BTreeMap<String, Vec<Case>> {
-    let cases = of(family).into_iter().map(|(mnemonic, forms)| {
+/// Those of a family's forms that are run on the hardware, by mnemonic.
+pub fn tried(family: &str) -> BTreeMap<String, Vec<Form>> {
+    let tried = of(family).into_iter().map(|(mnemonic, forms)| {
         let is_tried = |form: &&Form| is_loadable(form) && !forms.iter().any(|other| is_special_case(form, other));
-        (mnemonic, forms.iter().filter(is_tried).flat_map(Case::all).collect())
+        (mnemonic, forms.iter().filter(is_tried).cloned().collect())
     });
+    tried.collect()
+}
+
+/// The cases of those forms, by mnemonic.
+pub fn cases(family: &str) -> BTreeMap<String, Vec<Case>> {
+    let cases =
+        tried(family).into_iter().map(|(mnemonic, forms)| (mnemonic, forms.iter().flat_map(Case::all).collect()));
     cases.filter(|(_, cases): &(_, Vec<Case>)| !cases.is_empty()).collect()
 }
 

@@ -50,7 +50,7 @@ fn hold_to_hardware(family: &str) {
         [ComputeCapabilityMajor, ComputeCapabilityMinor].map(|part| device.get_attribute(part).unwrap());
     let target: Target = format!("sm_{major}{minor}").parse().unwrap();
 
-    let mut forms = forms::of(family);
+    let mut forms = forms::tried(family);
     forms.values_mut().for_each(|forms| forms.retain(|form| form.targets.contains(target)));
     let mut cases: Vec<(&str, Case)> = Vec::new();
     let mut compared_forms = 0;
