@@ -73,7 +73,7 @@ pub(crate) struct Outcome {
 
 fn finish(job: &Job) -> Result<Outcome> {
     let cpu: Target = job.cpu.parse().map_err(Error::new)?;
-    llvm::set_options(&["-nvvm-reflect-add=__CUDA_PREC_SQRT=1"]);
+    llvm::set_options(&["-nvvm-reflect-add=__CUDA_PREC_SQRT=1", unroll::LONG_LOOPS]);
     let optimiser = machine(cpu, &[])?;
 
     let (module, libraries) = link::crates(job)?;

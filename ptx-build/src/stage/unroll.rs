@@ -1,4 +1,4 @@
-//! Unrolling the loops that keep an array out of registers.
+//! Unrolling loops, above all those that keep an array out of registers.
 //!
 //! Registers can't be indexed, so an array stays in slow local memory until each of its indices is a constant. LLVM
 //! decides by the size of the code alone, and leaves a loop of two large steps as it is.
@@ -11,6 +11,10 @@ pub(super) const MOST_BYTES_IN_REGISTERS: u64 = 1024;
 
 /// Unrolls loops that are only known to take few steps at most. That is all that LLVM can tell of `1..=3`.
 pub(super) const SHORT_LOOPS: &str = "function(loop-unroll<O3;upperbound;no-partial;no-runtime;no-peeling>)";
+
+/// Lets a loop that is unrolled in part grow as large as one that is unrolled whole, which is about what nvcc does.
+/// LLVM's default for a GPU is a quarter of that, which leaves ptxas little work to overlap.
+pub(super) const LONG_LOOPS: &str = "-unroll-partial-threshold=300";
 
 pub(super) fn mark_loops_over_arrays(module: &Module) {
     for array in module.instructions().into_iter().filter(|instruction| instruction.is(Opcode::Alloca)) {

@@ -127,6 +127,17 @@ fn loops_over_an_array_are_unrolled() {
 }
 
 #[test]
+fn a_long_loop_takes_eight_steps_in_a_turn() {
+    let source = "#[ptx_runtime::kernel] fn pull(bodies: &[[f32; 4]; 256], here: [f32; 3], out: &mut f32) {
+        use ptx_runtime::math::*;
+        let square = |body: &[f32; 4]| (0..3).map(|axis| (body[axis] - here[axis]).powi(2)).sum::<f32>();
+        *out = bodies.iter().map(|body| body[3] * square(body).rsqrt()).sum();
+    }";
+    let module = Scratch::new("long_loop", source).module("sm_90a");
+    assert_eq!(module.entry("pull").matches("rsqrt").count(), 8, "{}", module.ptx);
+}
+
+#[test]
 fn a_warning_about_a_frame_names_the_line() {
     let line = include_str!("../../src/parameters.rs").lines().position(|line| line.contains("element(&own")).unwrap();
     let warning = MODULE.warnings.iter().find(|warning| warning.contains("`changed`")).unwrap();
