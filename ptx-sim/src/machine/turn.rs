@@ -11,7 +11,7 @@ use super::{access, calls, copying, meeting};
 use crate::error::{Fault, FaultKind, Outcome, fault, in_lane};
 use crate::memory::window;
 use crate::program::{Action, Asynchronous, Callee, Instruction};
-use crate::registers::{Source, mask_where, with_wide_vectors};
+use crate::registers::{Register, Source, mask_where, with_wide_vectors};
 use crate::watch::Event;
 
 /// After this many turns that one group has used up, the others get theirs. Until then they stay where they are, so
@@ -105,6 +105,7 @@ fn run(context: &mut Context, warp: &mut Warp, group: &mut Group, next: u32, bud
         match &step.action {
             _ if active.mask == 0 => {}
             Action::Compute(computation) => computation.run(&mut active.registers, active.mask),
+            &Action::Special(special, target) => read_special(context, &mut active, special, target),
             &Action::Branch(target) if target > group.step && active.mask == group.lanes => {
                 group.step = target;
                 continue;
@@ -149,7 +150,6 @@ fn run(context: &mut Context, warp: &mut Warp, group: &mut Group, next: u32, bud
 fn run_in_place(context: &mut Context, active: &mut Active, group: &mut Group, action: &Action) -> Outcome<bool> {
     let (plan, mask, id) = (context.plan, active.mask, active.warp);
     let (target, values): (_, Lanes) = match *action {
-        Action::Special(special, target) => (Some(target), read_special(context, active, special)),
         Action::SharedAddress(index, target) => {
             (Some(target), [window::in_block(plan.linked.shared.offsets[index].into(), id.block); 32])
         }
@@ -233,15 +233,17 @@ fn run_common(
     Ok(true)
 }
 
-fn read_special(context: &mut Context, active: &Active, special: Special) -> Lanes {
+#[inline(always)]
+fn read_special(context: &mut Context, active: &mut Active, special: Special, target: Register) {
     let (geometry, block) = (&context.plan.launch.geometry, context.common.blocks[active.warp.block].index);
-    let mut read =
-        |lane: usize| special.read(geometry, block, 32 * active.warp.in_block + lane, &mut context.common.clock);
-    match special {
-        Special::Component(SpecialVector::Tid, axis) => context.plan.thread_indices[active.warp.in_block][axis],
-        _ if special.varies_by_lane() => std::array::from_fn(read),
-        _ => [read(0); 32],
-    }
+    let (warp, mask) = (active.warp.in_block, active.mask);
+    let mut read = |lane: usize| special.read(geometry, block, 32 * warp + lane, &mut context.common.clock);
+    let values = match special {
+        Special::Component(SpecialVector::Tid, axis) => &context.plan.thread_indices[warp][axis],
+        _ if special.varies_by_lane() => &std::array::from_fn(read),
+        _ => &[read(0); 32],
+    };
+    active.registers.write(Some(target), values, mask);
 }
 
 /// `alloca`, which gives the address of the new room, or with no result `stackrestore`. A group's lanes have stacks
