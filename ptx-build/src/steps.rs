@@ -7,7 +7,7 @@ use ptx_isa::Target;
 
 use crate::build::Build;
 use crate::cargo::{KernelCrate, Library};
-use crate::cuda_std::CudaStd;
+use crate::cuda_std::{self, CudaStd};
 use crate::error::{Error, Result};
 use crate::flags::{self, Panics};
 use crate::output::{Format, Module, Output};
@@ -93,8 +93,13 @@ struct Finished {
 impl<'a> Steps<'a> {
     fn new(build: &'a Build) -> Result<Self> {
         let kernel_crate = KernelCrate::locate(build)?;
-        let toolchain = Toolchain::find(&kernel_crate.folder)?;
-        let cuda_std = CudaStd::find(&kernel_crate, build, &toolchain)?;
+        // Both wait for other programs, which takes a tenth of a small rebuild.
+        let (toolchain, uses_cuda_std) = std::thread::scope(|scope| {
+            let asked = scope.spawn(|| cuda_std::is_used(&kernel_crate, build));
+            (Toolchain::find(&kernel_crate.folder), asked.join().expect("it doesn't panic"))
+        });
+        let toolchain = toolchain?;
+        let cuda_std = uses_cuda_std.then(|| CudaStd::new(&kernel_crate, &toolchain)).transpose()?;
         Ok(Self { build, kernel_crate, toolchain, cuda_std })
     }
 

@@ -34,10 +34,7 @@ pub(crate) struct CudaStd {
 }
 
 impl CudaStd {
-    pub fn find(kernel_crate: &KernelCrate, build: &Build, toolchain: &Toolchain) -> Result<Option<Self>> {
-        if !is_used(kernel_crate, build) {
-            return Ok(None);
-        }
+    pub fn new(kernel_crate: &KernelCrate, toolchain: &Toolchain) -> Result<Self> {
         let root = std::fs::read_to_string(&kernel_crate.source).unwrap_or_default();
         if root.lines().any(|line| line.split("//").next().is_some_and(|code| code.contains("register_attr("))) {
             return Err(Error::new(format!(
@@ -47,7 +44,7 @@ impl CudaStd {
             )));
         }
         let wrapper = std::env::current_exe().map_err(Error::io("find", "this program".as_ref()))?;
-        Ok(Some(Self { attributes: build_attributes(toolchain)?, wrapper }))
+        Ok(Self { attributes: build_attributes(toolchain)?, wrapper })
     }
 
     /// What cuda_builder gives every crate.
@@ -84,7 +81,8 @@ pub(crate) fn adapt(module: &Module) -> Result<()> {
     Ok(())
 }
 
-fn is_used(kernel_crate: &KernelCrate, build: &Build) -> bool {
+/// Whether the crate depends on cuda_std, directly or not.
+pub(crate) fn is_used(kernel_crate: &KernelCrate, build: &Build) -> bool {
     // A lock file that is newer than the manifest saves asking cargo.
     let lock = kernel_crate.workspace.join("Cargo.lock");
     let is_current = files::modified(&lock) >= files::modified(&kernel_crate.manifest);
