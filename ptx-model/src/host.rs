@@ -78,7 +78,7 @@ fn for_each_word(pointer: *mut u8, access: &Access, mut transfer: impl FnMut(usi
 pub unsafe fn load(pointer: *mut u8, access: &Access, mut put: impl FnMut(usize, u64)) {
     for_each_word(pointer, access, |index, word, size| {
         // SAFETY: the word is part of the access.
-        put(index, Int { bits: 8 * size as u32, signed: access.signed }.extend(unsafe { read(word, size) }));
+        put(index, access.word().extend(unsafe { read(word, size) }));
     });
 }
 

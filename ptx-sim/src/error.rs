@@ -164,6 +164,12 @@ pub(crate) struct Cause {
     pub help: Option<&'static str>,
 }
 
+impl Cause {
+    pub fn new(kind: FaultKind, message: impl Into<String>) -> Box<Self> {
+        Box::new(Self { kind, message: message.into(), lane: None, witnesses: Vec::new(), help: None })
+    }
+}
+
 /// A thread at a step, by the rank of its cluster in the grid, of its warp in that, and its lane.
 #[derive(Debug)]
 pub(crate) struct Witness {
@@ -179,7 +185,7 @@ pub(crate) type Outcome<T = ()> = Result<T, Box<Cause>>;
 
 #[cold]
 pub(crate) fn fault<T>(kind: FaultKind, message: impl Into<String>) -> Outcome<T> {
-    Err(Box::new(Cause { kind, message: message.into(), lane: None, witnesses: Vec::new(), help: None }))
+    Err(Cause::new(kind, message))
 }
 
 /// What a check has found, with the threads that take part and what would mend it.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::mnemonic::{Mnemonic, format, int};
 use crate::ops::float::{Arithmetic, ArithmeticOp, Encoding};
-use crate::ops::{Reduction, Update};
+use crate::ops::{Int, Reduction, Update};
 
 /// A state space.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -137,6 +137,18 @@ impl Access {
     #[inline]
     pub fn bytes(&self) -> usize {
         self.size * self.len
+    }
+
+    /// The type of the words that it moves: an element, or half of one that has 128 bits.
+    #[inline]
+    pub fn word(&self) -> Int {
+        Int { bits: 8 * self.size.min(8) as u32, signed: self.signed }
+    }
+
+    /// How many words it moves.
+    #[inline]
+    pub fn words(&self) -> usize {
+        self.size.div_ceil(8) * self.len
     }
 }
 

@@ -81,6 +81,7 @@ impl Barrier {
     /// # Errors
     ///
     /// With the reason, if there is no such barrier or count.
+    #[inline]
     pub fn target(&self, id: u64, threads: u64) -> Result<(usize, Option<usize>), String> {
         let (id, threads) = (id as u32 as usize, if self.counted { threads as u32 as usize } else { 0 });
         if id > 15 {

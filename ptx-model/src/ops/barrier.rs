@@ -40,6 +40,7 @@ impl Arrivals {
     /// # Errors
     ///
     /// With the reason, if PTX leaves the outcome undefined.
+    #[inline]
     pub fn add(&mut self, arrival: Arrival, warps: usize) -> Result<(), String> {
         let (expected, bit) = (arrival.expected.unwrap_or(warps), 1 << arrival.warp);
         if self.arrived == 0 {
@@ -63,6 +64,7 @@ impl Arrivals {
     }
 
     /// Opens the barrier if its count is reached, or if it lacks only warps that have ended. The rest are `running`.
+    #[inline]
     pub fn open(&mut self, running: u32, warps: usize) -> Option<Opened> {
         let lacks_only_ended = running & !self.arrived == 0 && self.expected <= warps;
         (self.arrived != 0 && (self.arrived.count_ones() as usize >= self.expected || lacks_only_ended)).then(|| {

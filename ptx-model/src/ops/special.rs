@@ -46,6 +46,11 @@ impl Special {
         matches!(self, Self::Component(SpecialVector::Tid, _) | Self::Lane | Self::LaneMask { .. })
     }
 
+    /// Whether threads that have the same place in their clusters may read different values.
+    pub fn varies_by_cluster(self) -> bool {
+        matches!(self, Self::Component(SpecialVector::Ctaid | SpecialVector::Clusterid, _) | Self::Time(_))
+    }
+
     /// Its value in the thread that has place `rank` in the block `block`.
     ///
     /// Time passes only when it is read, so that runs repeat and timed waits end soon.

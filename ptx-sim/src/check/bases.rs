@@ -195,7 +195,7 @@ impl Analysis<'_> {
     }
 
     fn of_parameter(&self, load: &Instruction, index: usize) -> Option<Base> {
-        let address = self.program.constant(load.inputs[0])?.wrapping_add(load.offset) & load.address_mask;
+        let address = load.address(self.program.constant(load.inputs[0])?);
         let offset = address.checked_sub(window::PARAMETERS)? as usize + 8 * index;
         Some(self.of_address(u64::from_le_bytes(*self.parameters.get(offset..)?.first_chunk()?)))
     }

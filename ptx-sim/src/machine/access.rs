@@ -2,69 +2,43 @@
 
 use ptx_model::decode::{Access, Ordering, Space};
 use ptx_model::host;
-use ptx_model::ops::matrix::{Matrix, Squares};
-use ptx_model::ops::{Int, Lanes, Update, lanes};
+use ptx_model::ops::{Update, lanes};
 
 use super::context::{Active, Context};
-use crate::error::{FaultKind, Outcome, fault, in_lane};
-use crate::memory::{Locals, Region, Use, window};
-use crate::program::{Instruction, WmmaTransfer};
-use crate::registers::mask_where;
-use crate::watch::{Accesses, Event, Manner, Touch};
+use super::reach::{Reach, by_region};
+use crate::error::{FaultKind, Outcome, fault};
+use crate::memory::{Use, window};
+use crate::program::Instruction;
+use crate::registers::with_wide_vectors;
+use crate::watch::{Accesses, Event, Manner, Touches};
 
-/// Calls `visit` with each allocation that the active lanes reach at `addresses`, and with the mask of those that do.
-#[inline(always)]
-fn by_region(
-    context: &mut Context,
-    active: &mut Active,
-    (addresses, access, how): (&Lanes, &Access, Use),
-    mut visit: impl FnMut(&mut Context, &mut Active, &Region, u32) -> Outcome,
-) -> Outcome {
-    let (mut rest, bytes) = (active.mask, access.bytes() as u64);
-    while rest != 0 {
-        let lane = rest.trailing_zeros() as usize;
-        let region = in_lane(
-            lane,
-            context.memory.region(&mut active.accessor, access.space, addresses[lane], bytes, bytes, how),
-        )?;
-        let within = rest & mask_where(addresses, |address| region.holds(address, bytes, bytes));
-        in_lane(lane, visit(context, active, &region, within))?;
-        rest &= !within;
-    }
-    Ok(())
-}
-
-/// Tells the watcher of the access that the lanes of `mask` are about to make. A store has its instruction.
+/// Tells the watcher of the accesses that are about to be made. A store has its instruction.
 #[inline(never)]
 fn watch(
     context: &mut Context,
     active: &Active,
-    (addresses, region, mask): (&Lanes, &Region, u32),
+    reach: &Reach,
     access: &Access,
     manner: Manner,
     store: Option<&Instruction>,
 ) -> Outcome {
-    let space = region.space;
-    let offset = match space {
-        Space::Global | Space::Shared => region.pointer(0, 0).addr(),
-        Space::Local => Locals::START.wrapping_sub(region.allocation() as usize),
-        _ => return Ok(()),
-    };
-    let mut touches = [Touch { lane: 0, address: 0, len: access.bytes() }; 32];
-    for (touch, lane) in touches.iter_mut().zip(lanes(mask)) {
-        (touch.lane, touch.address) = (lane, (addresses[lane] as usize).wrapping_add(offset));
+    let (&Reach { region, mask, .. }, space, mut touches) = (reach, reach.region.space, Touches::new());
+    if matches!(space, Space::Const | Space::Param) {
+        return Ok(());
     }
+    reach.list(access.bytes(), &mut touches);
     let is_same = |lane: usize| {
         store.is_some_and(|store| {
             // The lanes store in order.
-            let before = lanes(mask & ((1 << lane) - 1)).filter(|&other| addresses[other] == addresses[lane]).last();
+            let before =
+                lanes(mask & ((1 << lane) - 1)).filter(|&other| reach.pointer(other) == reach.pointer(lane)).last();
             // SAFETY: the region holds the access.
-            unsafe { !changes(active, access, store, region.pointer(addresses[lane], lane), lane, before) }
+            unsafe { !changes(active, access, store, reach.pointer(lane), lane, before) }
         })
     };
-    let (&Access { ordering, scope, .. }, touches) = (access, &touches[..mask.count_ones() as usize]);
+    let &Access { ordering, scope, .. } = access;
     let allocation = (space != Space::Local).then(|| region.allocation());
-    let accesses = Accesses { manner, ordering, scope, space, allocation, touches, is_same: &is_same };
+    let accesses = Accesses { manner, ordering, scope, space, allocation, touches: &touches, is_same: &is_same };
     active.tell(context, mask, Event::Access(&accesses))
 }
 
@@ -87,7 +61,7 @@ unsafe fn changes(
     lane: usize,
     before: Option<usize>,
 ) -> bool {
-    let (ty, mut differs) = (Int::unsigned(8 * access.size.min(8) as u32), false);
+    let (ty, mut differs) = (access.word(), false);
     let compare = |index: usize, in_memory: u64| {
         let old = before.and_then(|before| stored(active, store, index, before)).unwrap_or(in_memory);
         differs |= stored(active, store, index, lane).is_some_and(|new| ty.cut(new ^ old) != 0);
@@ -97,133 +71,87 @@ unsafe fn changes(
     differs
 }
 
-/// Tells the watcher of lines of a matrix, each `len` bytes long, that the warp moves together.
-fn watch_lines(context: &mut Context, active: &Active, how: Use, starts: &[*mut u8], len: usize) -> Outcome {
-    if context.watcher.is_none() {
-        return Ok(());
-    }
-    let touches: Vec<Touch> = starts.iter().map(|start| Touch { lane: 0, address: start.addr(), len }).collect();
-    let manner = if how == Use::Read { Manner::Load } else { Manner::Store };
-    let space = if context.memory.is_shared(starts[0]) { Space::Shared } else { Space::Global };
-    active.tell(context, 1, Event::Access(&Accesses::weak(manner, space, &touches)))
-}
-
-/// Runs `$body` with `$access` as a constant if it is one of the commonest, so that its loop is compiled for that one.
-macro_rules! for_common {
-    ($access:ident, $body:expr) => {
-        for_common!($access, $body, (4, 1) (8, 1) (2, 1) (1, 1) (4, 2) (4, 4) (8, 2))
-    };
-    ($access:ident, $body:expr, $(($size:literal, $len:literal))*) => {
-        match ($access.ordering, $access.size, $access.len) {
-            $((Ordering::Weak, $size, $len) => {
-                let $access = &Access { ordering: Ordering::Weak, size: $size, len: $len, ..*$access };
-                $body
-            })*
-            _ => $body,
-        }
-    };
-}
-
-#[inline(always)]
+#[inline(never)]
 pub(super) fn load(context: &mut Context, active: &mut Active, access: &Access, instruction: &Instruction) -> Outcome {
-    if access.space == Space::Param
-        && let Some(name) = context.plan.program.constant(instruction.inputs[0])
-        && let address @ window::PARAMETERS.. = name.wrapping_add(instruction.offset) & instruction.address_mask
-    {
-        return load_parameter(context, active, access, instruction, address);
-    }
-    let addresses = active.addresses(instruction);
     by_region(
         context,
         active,
-        (&addresses, access, Use::Read),
+        (instruction, access, Use::Read),
         #[inline(always)]
-        |context, active, region, mask| {
+        |context, active, reach| {
             if context.watcher.is_some() {
-                watch(context, active, (&addresses, region, mask), access, Manner::Load, None)?;
+                watch(context, active, reach, access, Manner::Load, None)?;
             }
-            context.activity.polled_global |= access.ordering != Ordering::Weak && region.space == Space::Global;
-            let first = mask.trailing_zeros() as usize % 32;
-            let is_uniform = addresses[first] == addresses[mask.ilog2() as usize]
-                && mask & !mask_where(&addresses, |address| address == addresses[first]) == 0;
-            if is_uniform && region.space != Space::Local {
-                let put = |index: usize, word| active.registers.write(instruction.outputs[index], &[word; 32], mask);
+            let (registers, outputs) = (&mut active.registers, &instruction.outputs);
+            context.activity.polled_global |= access.ordering != Ordering::Weak && reach.region.space == Space::Global;
+            if reach.is_uniform {
+                let put =
+                    |index: usize, word| with_wide_vectors(|| registers.write(outputs[index], &[word; 32], reach.mask));
                 // SAFETY: the region holds the access.
-                unsafe { host::load(region.pointer(addresses[first], first), access, put) };
-                return Ok(());
-            }
-            if let (u32::MAX, Ordering::Weak, 4, false, &[target]) =
-                (mask, access.ordering, access.size, access.signed, &*instruction.outputs)
-            {
-                // SAFETY: the region holds each lane's access.
-                let words = std::array::from_fn(|lane| unsafe { host::read(region.pointer(addresses[lane], lane), 4) });
-                active.registers.write(target, &words, mask);
-                return Ok(());
-            }
-            for_common!(access, {
-                for lane in lanes(mask) {
-                    let put = |index: usize, word| active.registers.write_lane(instruction.outputs[index], lane, word);
-                    // SAFETY: the region holds the access.
-                    unsafe { host::load(region.pointer(addresses[lane % 32], lane), access, put) };
+                unsafe { host::load(reach.first, access, put) };
+            } else if access.ordering == Ordering::Weak {
+                // Nothing orders the words of a weak load, so each is loaded in all lanes at once.
+                for (index, &target) in outputs.iter().enumerate() {
+                    let Some(words) = registers.get_mut(target) else { continue };
+                    // SAFETY: the region holds each lane's access.
+                    reach.for_each_word(
+                        access,
+                        index,
+                        #[inline(always)]
+                        |lane, word, size| words[lane] = unsafe { host::read(word, size) },
+                    );
+                    if access.signed {
+                        lanes(reach.mask).for_each(|lane| words[lane] = access.word().extend(words[lane]));
+                    }
                 }
-            });
+            } else {
+                for lane in lanes(reach.mask) {
+                    let put = |index: usize, word| registers.write_lane(outputs[index], lane, word);
+                    // SAFETY: the region holds the access.
+                    unsafe { host::load(reach.pointer(lane), access, put) };
+                }
+            }
             Ok(())
         },
     )
 }
 
-/// One of the kernel's parameters, by its name. Every warp starts with a few of these.
-#[inline(always)]
-fn load_parameter(
-    context: &mut Context,
-    active: &mut Active,
-    access: &Access,
-    load: &Instruction,
-    address: u64,
-) -> Outcome {
-    let (lane, bytes) = (active.mask.trailing_zeros() as usize, access.bytes() as u64);
-    let pointer = context.pointer(active, Space::Param, address, (bytes, bytes), Use::Read, lane)?;
-    let put = |index: usize, word| active.registers.write(load.outputs[index], &[word; 32], active.mask);
-    // SAFETY: the pointer has been checked.
-    unsafe { host::load(pointer, access, put) };
-    Ok(())
-}
-
-#[inline(always)]
+#[inline(never)]
 pub(super) fn store(context: &mut Context, active: &mut Active, access: &Access, instruction: &Instruction) -> Outcome {
-    let addresses = active.addresses(instruction);
     by_region(
         context,
         active,
-        (&addresses, access, Use::Write),
+        (instruction, access, Use::Write),
         #[inline(always)]
-        |context, active, region, mask| {
-            let pointer = |lane: usize| region.pointer(addresses[lane % 32], lane);
+        |context, active, reach| {
             if context.watcher.is_some() {
-                watch(context, active, (&addresses, region, mask), access, Manner::Store, Some(instruction))?;
+                watch(context, active, reach, access, Manner::Store, Some(instruction))?;
             }
             // A loop that stores what is there already may be a wait.
-            if !context.activity.progressed && region.space != Space::Local {
+            if !context.activity.progressed && reach.region.space != Space::Local {
                 // SAFETY: the region holds the access.
-                context.activity.progressed =
-                    lanes(mask).any(|lane| unsafe { changes(active, access, instruction, pointer(lane), lane, None) });
+                let changes = |lane| unsafe { changes(active, access, instruction, reach.pointer(lane), lane, None) };
+                context.activity.progressed = lanes(reach.mask).any(changes);
             }
-            if let (u32::MAX, Ordering::Weak, 4, 1, 0) =
-                (mask, access.ordering, access.size, access.len, instruction.sinks)
-            {
-                for (lane, &word) in active.registers.read(instruction.inputs[1]).iter().enumerate() {
-                    // SAFETY: the region holds each lane's access.
-                    unsafe { host::write(pointer(lane), 4, word) };
+            if access.ordering != Ordering::Weak {
+                for lane in lanes(reach.mask) {
+                    // SAFETY: the region holds the access.
+                    unsafe {
+                        host::store(reach.pointer(lane), access, |index| stored(active, instruction, index, lane))
+                    };
                 }
                 return Ok(());
             }
-            // SAFETY: the region holds the access.
-            for_common!(
-                access,
-                lanes(mask).for_each(|lane| unsafe {
-                    host::store(pointer(lane), access, |index| stored(active, instruction, index, lane))
-                })
-            );
+            for index in (0..access.words()).filter(|index| instruction.sinks >> (1 + index) & 1 == 0) {
+                let words = active.registers.read(instruction.inputs[1 + index]);
+                // SAFETY: the region holds each lane's access.
+                reach.for_each_word(
+                    access,
+                    index,
+                    #[inline(always)]
+                    |lane, word, size| unsafe { host::write(word, size, words[lane]) },
+                );
+            }
             Ok(())
         },
     )
@@ -237,9 +165,9 @@ pub(super) fn atomic(
     update: &Update,
     instruction: &Instruction,
 ) -> Outcome<bool> {
-    let (addresses, mut has_changed) = (active.addresses(instruction), false);
-    by_region(context, active, (&addresses, access, Use::Atomic), |context, active, region, mask| {
-        let in_shared = region.space == Space::Shared;
+    let mut has_changed = false;
+    by_region(context, active, (instruction, access, Use::Atomic), |context, active, reach| {
+        let in_shared = reach.region.space == Space::Shared;
         if in_shared && access.len > 1 {
             return fault(FaultKind::Address, "the address is in shared memory, which has no vector atomics");
         }
@@ -249,18 +177,16 @@ pub(super) fn atomic(
                 _ if instruction.outputs.is_empty() => Manner::Reduction,
                 _ => Manner::Atomic,
             };
-            watch(context, active, (&addresses, region, mask), access, manner, None)?;
+            watch(context, active, reach, access, manner, None)?;
         }
-        for lane in lanes(mask) {
+        for lane in lanes(reach.mask) {
             let (mut operands, mut old) = ([0; 9], [0; 8]);
             operands
                 .iter_mut()
                 .zip(&instruction.inputs[1..])
                 .for_each(|(operand, &source)| *operand = active.registers.read(source)[lane]);
             // SAFETY: the region holds the access.
-            has_changed |= unsafe {
-                host::update(region.pointer(addresses[lane], lane), access, update, in_shared, &operands, &mut old)
-            };
+            has_changed |= unsafe { host::update(reach.pointer(lane), access, update, in_shared, &operands, &mut old) };
             instruction
                 .outputs
                 .iter()
@@ -285,80 +211,4 @@ pub(super) fn is_in(context: &mut Context, block: usize, space: Space, generic: 
         (Space::Global, Space::Param) => true,
         (_, found) => found == space,
     }
-}
-
-/// `ldmatrix`, or `stmatrix` if registers follow the addresses among the inputs.
-pub(super) fn move_squares(
-    context: &mut Context,
-    active: &mut Active,
-    space: Space,
-    squares: Squares,
-    inputs: &[Lanes],
-) -> Outcome<Vec<Lanes>> {
-    let how = if inputs.len() > 1 { Use::Write } else { Use::Read };
-    context.activity.progressed |= how == Use::Write;
-    let row = |lane: usize| {
-        if space == Space::Generic && window::of(inputs[0][lane]) != Space::SharedCluster {
-            return in_lane(lane, fault(FaultKind::Address, "the address is not in shared memory"));
-        }
-        context.pointer(active, space, inputs[0][lane], (16, 16), how, lane)
-    };
-    let rows = (0..8 * squares.count).map(row).collect::<Outcome<Vec<_>>>()?;
-    watch_lines(context, active, how, &rows, 16)?;
-    let square = |(index, rows): (usize, &[*mut u8])| {
-        let mut words = inputs.get(1 + index).map_or([0; 32], |&register| squares.arrange(register));
-        for (&row, words) in rows.iter().zip(words.chunks_mut(4)) {
-            // SAFETY: the row is in the cluster's shared memory, and aligned.
-            for (word, cell) in words.iter_mut().zip(unsafe { &mut *row.cast::<[u32; 4]>() }) {
-                if how == Use::Write { *cell = *word as u32 } else { *word = (*cell).into() }
-            }
-        }
-        squares.arrange(words)
-    };
-    Ok(rows.chunks(8).enumerate().map(square).collect())
-}
-
-/// `wmma.load`, which has `count` results, or with none `wmma.store`.
-pub(super) fn move_fragment(
-    context: &mut Context,
-    active: &mut Active,
-    transfer: &WmmaTransfer,
-    inputs: &[Lanes],
-    count: usize,
-) -> Outcome<Vec<Lanes>> {
-    let WmmaTransfer { space, fragment, by_rows, stride } = *transfer;
-    let (lines, along) = if by_rows { (fragment.rows, fragment.columns) } else { (fragment.columns, fragment.rows) };
-    let (bits, stride) = (fragment.bits, stride.map_or(along as u64, |index| inputs[index][0] & 0xffff_ffff));
-    let (how, size) = (if count == 0 { Use::Write } else { Use::Read }, bits.div_ceil(8));
-    let line = |index: u64| {
-        let address = inputs[0][0].wrapping_add(index * stride * bits as u64 / 8);
-        context.pointer(
-            active,
-            space,
-            address,
-            ((along * bits / 8) as u64, (size as u64).max(4.min(along as u64 * bits as u64 / 8))),
-            how,
-            0,
-        )
-    };
-    let starts = (0..lines as u64).map(line).collect::<Outcome<Vec<_>>>()?;
-    watch_lines(context, active, how, &starts, along * bits / 8)?;
-    let place = |row: usize, column: usize| {
-        let (line, index) = if by_rows { (row, column) } else { (column, row) };
-        (starts[line].wrapping_add(index * bits / 8), index * bits % 8)
-    };
-    if count == 0 {
-        context.activity.progressed = true;
-        for (index, &element) in fragment.gather(&inputs[1..]).elements.iter().enumerate() {
-            // SAFETY: the element is in a line that has been checked.
-            unsafe { host::write(place(index / fragment.columns, index % fragment.columns).0, size, element) };
-        }
-        return Ok(Vec::new());
-    }
-    let matrix = Matrix::from_fn(fragment.rows, fragment.columns, |row, column| {
-        let (pointer, shift) = place(row, column);
-        // SAFETY: the element is in a line that has been checked.
-        Int::unsigned(bits as u32).cut(unsafe { host::read(pointer, size) } >> shift)
-    });
-    Ok(fragment.scatter(&matrix).into_iter().cycle().take(count).collect())
 }

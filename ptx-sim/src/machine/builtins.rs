@@ -30,7 +30,7 @@ pub(super) fn run(
             let Some(address) = reader.context.memory.global.device.allocate_on_heap(arguments[0]) else {
                 return Ok(0);
             };
-            let fresh = Touch { lane, address: address as usize, len: arguments[0] as usize };
+            let fresh = Touch::by(lane, address as usize, arguments[0] as usize);
             reader.active.tell(reader.context, 1 << lane, Event::Fresh(fresh)).map(|()| address)
         }
         Builtin::Free if arguments[0] == 0 => Ok(0),
@@ -40,7 +40,7 @@ pub(super) fn run(
                 return fault(FaultKind::Address, message);
             };
             // It must follow every use, as a write must.
-            let all = [Touch { lane, address: arguments[0] as usize, len }];
+            let all = [Touch::by(lane, arguments[0] as usize, len)];
             let accesses = Accesses::weak(Manner::Store, Space::Global, &all);
             reader.active.tell(reader.context, 1 << lane, Event::Access(&accesses)).map(|()| 0)
         }

@@ -65,9 +65,11 @@ pub(super) struct Cluster {
 }
 
 impl Cluster {
-    /// Becomes the cluster that has this rank in the grid, at its start. It keeps the memory that it has.
+    /// Becomes the cluster that has this rank in the grid, at its start. It is new, or one of the same launch that has
+    /// ended, whose memory and registers it keeps.
     pub fn start(&mut self, plan: &Plan, index: u64) {
-        let (geometry, entry) = (&plan.launch.geometry, plan.linked.entry);
+        let (geometry, entry, body) = (&plan.launch.geometry, plan.linked.entry, plan.body(plan.linked.entry));
+        let step = if self.warps.is_empty() { body.start } else { body.after_preamble };
         (self.common.index, self.slices, self.common.clock) = (index, 0, 0);
         self.forget_states();
         self.common.blocks.resize_with(plan.blocks_per_cluster, Block::default);
@@ -79,7 +81,7 @@ impl Cluster {
         // A GPU leaves garbage there, so zeros would hide a missing initialisation.
         self.shared.clear();
         self.shared.resize(
-            plan.blocks_per_cluster * plan.linked.shared.extent(geometry.dynamic_shared).div_ceil(16),
+            plan.blocks_per_cluster * plan.linked.shared.words(geometry.dynamic_shared),
             u128::from_ne_bytes([0xcd; 16]),
         );
         self.warps.resize_with(plan.blocks_per_cluster * plan.warps_per_block, Warp::default);
@@ -87,9 +89,8 @@ impl Cluster {
             let (block, in_block) = (in_cluster / plan.warps_per_block, in_cluster % plan.warps_per_block);
             let lanes = u32::MAX >> (32 * in_block + 32).saturating_sub(geometry.threads());
             (warp.id, warp.running, warp.overruns) = (WarpId { block, in_block, in_cluster }, lanes, 0);
-            let frame =
-                warp.enter(&Frame::default(), entry, plan.body(entry)).expect("the reader limits one function's frame");
-            warp.make_ready(Group { lanes, step: plan.body(entry).start, frame, ..Group::default() });
+            let frame = warp.enter(&Frame::default(), entry, body).expect("the reader limits one function's frame");
+            warp.make_ready(Group { lanes, step, frame, ..Group::default() });
         }
         self.common.barrier.reset(self.warps.iter().map(|warp| warp.running));
     }

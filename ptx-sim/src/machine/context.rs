@@ -201,11 +201,7 @@ impl<'a> Active<'a> {
     /// The first input, as an address, in every lane.
     #[inline(always)]
     pub fn addresses(&self, instruction: &Instruction) -> Lanes {
-        let mut addresses = *self.registers.read(instruction.inputs[0]);
-        addresses
-            .iter_mut()
-            .for_each(|address| *address = address.wrapping_add(instruction.offset) & instruction.address_mask);
-        addresses
+        self.registers.read(instruction.inputs[0]).map(|value| instruction.address(value))
     }
 
     /// One lane's inputs, with an address as the first.
@@ -213,7 +209,7 @@ impl<'a> Active<'a> {
         inputs.clear();
         inputs.extend(instruction.inputs.iter().map(|&source| self.registers.read(source)[lane]));
         if let Some(address) = inputs.first_mut() {
-            *address = address.wrapping_add(instruction.offset) & instruction.address_mask;
+            *address = instruction.address(*address);
         }
     }
 }

@@ -107,7 +107,7 @@ impl Thread<'_, '_, '_> {
         if self.context.memory.is_shared(map) || self.lane != self.active.mask.trailing_zeros() as usize {
             return Ok(());
         }
-        let touches = [Touch { lane: self.lane, address: map.addr(), len: 128 }];
+        let touches = [Touch::by(self.lane, map.addr(), 128)];
         self.tell(Event::Access(&Accesses::weak(Manner::Store, Space::Global, &touches)))
     }
 
@@ -115,7 +115,7 @@ impl Thread<'_, '_, '_> {
         if self.context.watcher.is_none() {
             return Ok(());
         }
-        let touch = |pointer: *const u8, len| Touch { lane: self.lane, address: pointer.addr(), len };
+        let touch = |pointer: *const u8, len| Touch::by(self.lane, pointer.addr(), len);
         let read = |piece: &Piece| match piece.from {
             Origin::Memory(from) | Origin::Rounded(from) => Some(touch(from, piece.len)),
             _ => None,

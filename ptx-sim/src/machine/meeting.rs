@@ -1,16 +1,16 @@
 //! Instructions for which lanes wait for each other: collectives, barriers and matrices.
 
-use ptx_model::decode::{Barrier, BarrierKind, Operation, Space};
+use ptx_model::decode::{Operation, Space};
 use ptx_model::ops::matrix::Squares;
-use ptx_model::ops::{Arrival, Collective, Lanes, lanes};
+use ptx_model::ops::{Collective, Lanes, lanes};
 
-use super::access;
 use super::context::{Active, Context};
-use super::warp::{Group, Wait, Warp, WarpId};
+use super::warp::{Group, Wait, Warp};
+use super::{barrier, matrices};
 use crate::error::{Fault, FaultKind, Outcome, fault, in_lane};
 use crate::memory::{Region, Use};
 use crate::program::{Action, Asynchronous, Instruction};
-use crate::registers::{Registers, mask_where, with_wide_vectors};
+use crate::registers::{Source, with_wide_vectors};
 use crate::watch::{Actor, Event, ProductRead};
 
 fn action<'a>(context: &Context<'a>, group: &Group) -> &'a Action {
@@ -28,25 +28,28 @@ fn instruction<'a>(context: &Context<'a>, group: &Group) -> &'a Instruction {
 pub(super) fn join(context: &mut Context, warp: &mut Warp, mut group: Group) -> Result<(), Fault> {
     let inputs = &instruction(context, &group).inputs;
     let (key, is_mask) = match action(context, &group) {
-        Action::Common(Operation::Collective(_), _) => (inputs.last(), true),
-        Action::Common(Operation::Barrier(_), _) => (inputs.first(), false),
-        _ => (None, false),
+        Action::Common(Operation::Collective(_), _) => (inputs[inputs.len() - 1], true),
+        Action::Common(Operation::Barrier(_), _) => (inputs[0], false),
+        _ => (Source::ZERO, false),
     };
-    let keys = key.map_or([0; 32], |&source| *Active::new(context.plan, warp, &group).registers.read(source));
-    while group.lanes != 0 {
-        let operand = keys[group.first_lane()] as u32;
-        let (same, mask) =
-            (group.split_off(mask_where(&keys, |key| key as u32 == operand)), if is_mask { operand } else { u32::MAX });
-        if let Some(lane) = lanes(same.lanes & !mask).next() {
-            let cause = in_lane::<()>(
-                lane,
-                fault(FaultKind::Operands, format!("its own lane, {lane}, is missing from the mask {mask:#010x}")),
-            );
-            return cause.map_err(|cause| context.blame(warp.id, &same, *cause));
+    loop {
+        let registers = warp.registers_of(context.plan.program, &group);
+        let (operand, alike) = registers.alike(key, group.first_lane());
+        let mask = if is_mask { operand } else { u32::MAX };
+        if let Some(lane) = lanes(group.lanes & alike & !mask).next() {
+            let message = format!("its own lane, {lane}, is missing from the mask {mask:#010x}");
+            let cause = in_lane::<()>(lane, fault(FaultKind::Operands, message));
+            return cause.map_err(|cause| context.blame(warp.id, &group, *cause));
         }
-        warp.waiting.push((same, Wait::Lanes { mask, operand }));
+        if group.lanes & !alike != 0 {
+            warp.waiting.push((group.split_off(alike), Wait::Lanes { mask, operand }));
+        } else if group.lanes == mask & warp.running && warp.waiting.is_empty() {
+            return meet(context, warp, [group]);
+        } else {
+            warp.waiting.push((group, Wait::Lanes { mask, operand }));
+            return convene(context, warp);
+        }
     }
-    convene(context, warp)
 }
 
 /// Whether two groups are at instructions that can be run together.
@@ -77,20 +80,35 @@ pub(super) fn convene(context: &mut Context, warp: &mut Warp) -> Result<(), Faul
         let mut place = 0..;
         let taken = warp.waiting.extract_if(.., |_| place.next().is_some_and(|place| places >> place & 1 == 1));
         let groups: Vec<Group> = taken.map(|(group, _)| group).collect();
-        match perform(context, warp, &groups, present) {
-            Ok(Some(wait)) => warp.waiting.extend(groups.into_iter().map(|group| (group, wait))),
-            Ok(None) => groups.into_iter().for_each(|group| warp.advance(group)),
-            Err(cause) => return Err(context.blame(warp.id, &groups[0], *cause)),
-        }
+        meet(context, warp, groups)?;
     }
     Ok(())
 }
 
-/// Runs the instruction that these groups have met at, and gives what they must then wait for.
-fn perform(context: &mut Context, warp: &mut Warp, groups: &[Group], members: u32) -> Outcome<Option<Wait>> {
+/// Runs the instruction that these groups have met at. They then go on, or wait for other warps.
+#[inline(always)]
+fn meet(
+    context: &mut Context,
+    warp: &mut Warp,
+    groups: impl AsRef<[Group]> + IntoIterator<Item = Group>,
+) -> Result<(), Fault> {
+    let all = groups.as_ref();
+    let outcome = match *action(context, &all[0]) {
+        Action::Common(Operation::Barrier(barrier), _) => barrier::arrive(context, warp, all, barrier),
+        _ => perform(context, warp, all),
+    };
+    match outcome.map_err(|cause| context.blame(warp.id, &all[0], *cause))? {
+        Some(wait) => groups.into_iter().for_each(|group| warp.waiting.push((group, wait))),
+        None => groups.into_iter().for_each(|group| warp.advance(group)),
+    }
+    Ok(())
+}
+
+/// Runs a collective or an instruction on matrices, and gives what its lanes must then wait for.
+fn perform(context: &mut Context, warp: &mut Warp, groups: &[Group]) -> Outcome<Option<Wait>> {
     let (action, first) = (action(context, &groups[0]), instruction(context, &groups[0]));
-    let mut inputs = gather(context, warp, groups);
-    if members != u32::MAX && !matches!(action, Action::Common(Operation::Collective(_) | Operation::Barrier(_), _)) {
+    let (members, mut inputs) = (Group::lanes_of(groups), gather(context, warp, groups));
+    if members != u32::MAX && !matches!(action, Action::Common(Operation::Collective(_), _)) {
         let count = members.count_ones();
         return fault(
             FaultKind::Operands,
@@ -99,10 +117,9 @@ fn perform(context: &mut Context, warp: &mut Warp, groups: &[Group], members: u3
     }
     let (id, mut wait) = (warp.id, None);
     let active = &mut Active::new(context.plan, warp, &groups[0]);
-    // Of the collectives, only `bar.warp.sync` orders memory. A block's barrier passes on more than a meeting does.
+    // Of the collectives, only `bar.warp.sync` orders memory.
     let orders = match *action {
         Action::Common(Operation::Collective(collective), _) => collective == Collective::Sync,
-        Action::Common(Operation::Barrier(barrier), _) => barrier.kind == BarrierKind::Arrive,
         _ => true,
     };
     if orders {
@@ -117,17 +134,16 @@ fn perform(context: &mut Context, warp: &mut Warp, groups: &[Group], members: u3
     let tensor_cores = &mut context.common.blocks[id.block].tensor_cores;
     let outputs = match *action {
         Action::Common(Operation::Collective(collective), _) => collective.apply(members, &inputs).into(),
-        Action::Common(Operation::Barrier(barrier), _) => return arrive(context, active, barrier, members, &inputs),
         Action::Common(Operation::Mma(mma), _) => with_wide_vectors(
             #[inline(always)]
             || mma.apply(&inputs),
         ),
         Action::Common(Operation::LoadMatrix(space, squares) | Operation::StoreMatrix(space, squares), _) => {
-            access::move_squares(context, active, space, squares, &inputs)?
+            matrices::move_squares(context, active, space, squares, &inputs)?
         }
         Action::Common(Operation::MoveMatrix, _) => vec![Squares::transpose(&inputs[0])],
         Action::Asynchronous(Asynchronous::Wmma(transfer), _) => {
-            access::move_fragment(context, active, &transfer, &inputs, first.outputs.len())?
+            matrices::move_fragment(context, active, &transfer, &inputs, first.outputs.len())?
         }
         Action::Asynchronous(Asynchronous::Wgmma(wgmma), _) => {
             let outputs = tensor_cores.issue(id.in_block, wgmma, std::mem::take(&mut inputs), first.outputs.len());
@@ -173,43 +189,12 @@ fn gather(context: &Context, warp: &mut Warp, groups: &[Group]) -> Vec<Lanes> {
 }
 
 fn scatter(context: &Context, warp: &mut Warp, group: &Group, outputs: &[Lanes]) {
-    let registers: &mut Registers = &mut Active::new(context.plan, warp, group).registers;
+    let mut registers = warp.registers_of(context.plan.program, group);
     instruction(context, group)
         .outputs
         .iter()
         .zip(outputs)
         .for_each(|(&target, values)| registers.write(target, values, group.lanes));
-}
-
-fn arrive(
-    context: &mut Context,
-    active: &Active,
-    barrier: Barrier,
-    members: u32,
-    inputs: &[Lanes],
-) -> Outcome<Option<Wait>> {
-    let (lane, undefined) = (members.trailing_zeros() as usize, |reason| fault(FaultKind::Operands, reason));
-    let (id, expected) =
-        barrier.target(inputs[0][lane], inputs.get(1).map_or(0, |threads| threads[lane])).or_else(undefined)?;
-    let votes = barrier.votes().then(|| {
-        let ayes = mask_where(&inputs[inputs.len() - 1], |vote| vote & 1 == 1);
-        [members & !ayes, members & ayes].map(|mask| mask.count_ones() as usize)
-    });
-    let arrival = Arrival { warp: active.warp.in_block, expected, waits: barrier.kind != BarrierKind::Arrive, votes };
-    let added = context.common.blocks[active.warp.block].barriers[id].add(arrival, context.plan.warps_per_block);
-    added.or_else(|reason| fault(FaultKind::Operands, reason))?;
-    active.tell(context, members, Event::BarrierArrive(id))?;
-    open_barrier(context, active.warp, id);
-    Ok(arrival.waits.then_some(Wait::Barrier(id)))
-}
-
-fn open_barrier(context: &mut Context, warp: WarpId, id: usize) {
-    let block = &mut context.common.blocks[warp.block];
-    let is_short = (block.barriers[id].arrived.count_ones() as usize) < block.barriers[id].expected;
-    if let Some(opened) = block.barriers[id].open(block.running, context.plan.warps_per_block) {
-        lanes(opened.waiting).for_each(|warp| block.opened[warp] = Some(opened.votes));
-        context.mention(warp, &Group::default(), Event::BarrierOpen { id, waiting: opened.waiting, is_short });
-    }
 }
 
 /// Ends some lanes, so that nothing waits for them any more.
@@ -225,10 +210,7 @@ pub(super) fn exit(context: &mut Context, warp: &mut Warp, group: &Group) -> Res
     context.activity.progressed = true;
     context.common.barrier.leave(warp.id.in_cluster, mask);
     if warp.running == 0 {
-        context.common.blocks[warp.id.block].running &= !(1 << warp.id.in_block);
-        let barriers = context.common.blocks[warp.id.block].barriers.iter();
-        let in_use = barriers.rfold(0, |mask, barrier| mask << 1 | u32::from(barrier.arrived != 0));
-        lanes(in_use).for_each(|id| open_barrier(context, warp.id, id));
+        barrier::leave(context, warp.id);
     }
     convene(context, warp)
 }
@@ -251,7 +233,7 @@ pub(super) fn wake(context: &mut Context, warp: &mut Warp) -> Result<(), Fault> 
         }
         let (group, wait) = warp.waiting.swap_remove(index);
         match (wait, action(context, &group), opened) {
-            (Wait::Barrier(_), Action::Common(Operation::Barrier(barrier), _), Some(votes)) => {
+            (Wait::Barrier(_), Action::Common(Operation::Barrier(barrier), _), Some(votes)) if barrier.votes() => {
                 scatter(context, warp, &group, &[[barrier.result(votes); 32]]);
             }
             (Wait::Cluster, ..) => context.mention(id, &group, Event::ClusterPass(context.common.barrier.parity)),

@@ -10,8 +10,8 @@ use super::warp::{Group, Wait, Warp};
 use super::{access, calls, copying, meeting};
 use crate::error::{Fault, FaultKind, Outcome, fault, in_lane};
 use crate::memory::window;
-use crate::program::{Action, Asynchronous, Callee, Instruction};
-use crate::registers::{Register, Source, mask_where, with_wide_vectors};
+use crate::program::{Action, Asynchronous, Callee, Guard, Instruction, Step};
+use crate::registers::{Register, Registers, Source, mask_where, with_wide_vectors};
 use crate::watch::Event;
 
 /// After this many turns that one group has used up, the others get theirs. Until then they stay where they are, so
@@ -87,16 +87,17 @@ fn run(context: &mut Context, warp: &mut Warp, group: &mut Group, next: u32, bud
     let steps = &context.plan.program.steps[..];
     let mut active = Active::new(context.plan, warp, group);
     loop {
+        if !context.tells_steps {
+            group.step += run_arithmetic(&steps[group.step..], &mut active.registers, group.lanes, next);
+        }
         let step = &steps[group.step];
         if step.order >= next {
             return Ok(Stop::CaughtUp);
         }
         active.step = group.step;
         active.mask = match step.guard {
-            Some(guard) => {
-                group.lanes
-                    & mask_where(active.registers.read(guard.predicate), |value| value & 1 != guard.inverted.into())
-            }
+            Some(Guard { predicate, inverted: false }) => group.lanes & active.registers.predicate(predicate),
+            Some(Guard { predicate, inverted: true }) => group.lanes & !active.registers.predicate(predicate),
             None => group.lanes,
         };
         if context.tells_steps {
@@ -143,6 +144,22 @@ fn run(context: &mut Context, warp: &mut Warp, group: &mut Group, next: u32, bud
         }
         group.step += 1;
     }
+}
+
+/// Runs the unguarded arithmetic that `steps` start with, as far as it is before the order `next`, and counts it. Most
+/// steps are of that kind, and need no more of the machine than this.
+#[inline(always)]
+fn run_arithmetic(steps: &[Step], registers: &mut Registers, mask: u32, next: u32) -> usize {
+    let computations = steps.iter().map_while(|step| match step {
+        Step { guard: None, action: Action::Compute(computation), order } if *order < next => Some(computation),
+        _ => None,
+    });
+    let mut count = 0;
+    for computation in computations {
+        computation.run(registers, mask);
+        count += 1;
+    }
+    count
 }
 
 /// Runs one of the rarer steps, unless it changes the groups.
@@ -238,12 +255,13 @@ fn read_special(context: &mut Context, active: &mut Active, special: Special, ta
     let (geometry, block) = (&context.plan.launch.geometry, context.common.blocks[active.warp.block].index);
     let (warp, mask) = (active.warp.in_block, active.mask);
     let mut read = |lane: usize| special.read(geometry, block, 32 * warp + lane, &mut context.common.clock);
-    let values = match special {
-        Special::Component(SpecialVector::Tid, axis) => &context.plan.thread_indices[warp][axis],
-        _ if special.varies_by_lane() => &std::array::from_fn(read),
-        _ => &[read(0); 32],
-    };
-    active.registers.write(Some(target), values, mask);
+    match special {
+        Special::Component(SpecialVector::Tid, axis) => {
+            active.registers.write(Some(target), &context.plan.thread_indices[warp][axis], mask);
+        }
+        _ if special.varies_by_lane() => active.registers.write(Some(target), &std::array::from_fn(read), mask),
+        _ => active.registers.write(Some(target), &[read(0); 32], mask),
+    }
 }
 
 /// `alloca`, which gives the address of the new room, or with no result `stackrestore`. A group's lanes have stacks
@@ -313,7 +331,7 @@ fn by_value(
     source: Source,
     send: impl Fn(&mut Context, &mut Warp, &mut Group, u64) -> Outcome,
 ) -> Result<(), Fault> {
-    let values = *Active::new(context.plan, warp, &group).registers.read(source);
+    let values = *warp.registers_of(context.plan.program, &group).read(source);
     while group.lanes != 0 {
         let value = values[group.first_lane()];
         let mut part = group.split_off(mask_where(&values, |other| other == value));

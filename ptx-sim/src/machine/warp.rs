@@ -4,7 +4,8 @@ use ptx_model::ops::Lanes;
 
 use crate::error::{FaultKind, Outcome, fault};
 use crate::memory::Locals;
-use crate::program::{Body, Step};
+use crate::program::{Body, Program, Step};
+use crate::registers::Registers;
 
 /// The most registers in all the frames of one warp, which limits recursion.
 const MOST_REGISTERS: usize = 1 << 18;
@@ -82,6 +83,11 @@ impl Group {
         self.lanes.trailing_zeros() as usize
     }
 
+    /// The lanes of all of them.
+    pub fn lanes_of(groups: &[Self]) -> u32 {
+        groups.iter().fold(0, |lanes, group| lanes | group.lanes)
+    }
+
     fn has_the_calls_of(&self, other: &Self) -> bool {
         self.frame.locals == other.frame.locals
             && self.frame.function == other.frame.function
@@ -106,6 +112,7 @@ pub(super) struct Warp {
 
 impl Warp {
     /// The frame for a call of `body` from `caller`, for which it makes room.
+    #[inline]
     pub fn enter(&mut self, caller: &Frame, function: usize, body: &Body) -> Outcome<Frame> {
         let registers = (caller.registers.1, caller.registers.1 + body.registers.max(8));
         if registers.1 > MOST_REGISTERS {
@@ -115,6 +122,13 @@ impl Warp {
         let locals = caller.top.max(Locals::START).next_multiple_of(body.frame.1.max(1));
         let top = locals + body.frame.0;
         self.locals.reach(top).map(|()| Frame { function, registers, locals, top })
+    }
+
+    /// Those of the function that a group is in.
+    #[inline]
+    pub fn registers_of<'a>(&'a mut self, program: &'a Program, group: &Group) -> Registers<'a> {
+        let (start, end) = group.frame.registers;
+        Registers { frame: &mut self.registers[start..end], constants: &program.constants }
     }
 
     /// Lets a group run, unless it has no lanes.
@@ -131,7 +145,11 @@ impl Warp {
     }
 
     /// Takes the group that is furthest behind, with all that are at its step, and gives the order of the next one.
+    #[inline]
     pub fn next_group(&mut self, steps: &[Step]) -> Option<(Group, u32)> {
+        if self.ready.len() <= 1 {
+            return self.ready.pop_if(|group| !group.has_yielded).map(|group| (group, u32::MAX));
+        }
         let candidates = self.ready.iter().enumerate().filter(|(_, group)| !group.has_yielded);
         let (index, _) =
             candidates.min_by_key(|(_, group)| (usize::MAX - group.callers.len(), steps[group.step].order))?;

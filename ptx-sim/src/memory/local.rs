@@ -17,6 +17,7 @@ impl Locals {
     pub const START: usize = 16;
 
     /// Makes room for the addresses below `top`.
+    #[inline]
     pub fn reach(&mut self, top: usize) -> Outcome {
         if top > Self::MOST + Self::START {
             return fault(

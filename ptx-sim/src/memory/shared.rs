@@ -51,12 +51,29 @@ impl SharedLayout {
     }
 
     /// The bytes of a block's shared memory, with the gaps.
-    pub fn extent(&self, dynamic_bytes: usize) -> usize {
+    fn extent(&self, dynamic_bytes: usize) -> usize {
         self.dynamic_start + dynamic_bytes
     }
 
+    /// The same in words of 16 bytes.
+    pub fn words(&self, dynamic_bytes: usize) -> usize {
+        self.extent(dynamic_bytes).div_ceil(16)
+    }
+
+    /// The variable that holds `offset`, or else is nearest to it.
+    #[inline(always)]
+    pub fn around(&self, offset: usize, dynamic_bytes: usize) -> Range<usize> {
+        match self.statics.get(self.statics.partition_point(|(range, _)| range.end <= offset)) {
+            Some((range, _)) if range.start <= offset => range.clone(),
+            None if self.dynamic_start <= offset && dynamic_bytes != 0 => {
+                self.dynamic_start..self.extent(dynamic_bytes)
+            }
+            _ => self.nearest(offset, dynamic_bytes).0,
+        }
+    }
+
     /// The variable that holds `offset` or else is nearest to it, and its name unless it is dynamic shared memory.
-    #[inline]
+    #[cold]
     pub fn nearest(&self, offset: usize, dynamic_bytes: usize) -> (Range<usize>, Option<&str>) {
         let variable = |index: usize| match self.statics.get(index) {
             Some((range, name)) => (range.clone(), Some(name.as_str())),

@@ -8,7 +8,7 @@ use super::global::View;
 use super::local::Locals;
 use super::shared::SharedLayout;
 use super::window;
-use crate::error::{FaultKind, Outcome, fault};
+use crate::error::{Cause, FaultKind, Outcome};
 
 /// What an access does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,9 +43,10 @@ pub(crate) struct Accessor<'a> {
 pub(crate) struct Region {
     start: u64,
     len: u64,
-    host: *mut u8,
+    /// Where the address 0 would be in the host's memory.
+    zero: *mut u8,
     /// The bytes from one lane's copy to the next, in local memory.
-    stride: usize,
+    pub stride: u32,
     /// Where it is, which is never the generic space.
     pub space: Space,
 }
@@ -67,13 +68,13 @@ impl Region {
     /// Where an address that it holds is in the host's memory.
     #[inline(always)]
     pub fn pointer(&self, address: u64, lane: usize) -> *mut u8 {
-        self.host.wrapping_add(address.wrapping_sub(self.start) as usize + lane * self.stride)
+        self.zero.wrapping_add(lane * self.stride as usize).wrapping_add(address as usize)
     }
 }
 
 impl Memory<'_> {
     /// The allocation that holds an access, if the access is allowed. A 32-bit address must have been cut to 32 bits.
-    #[inline]
+    #[inline(always)]
     pub fn region(
         &mut self,
         by: &mut Accessor,
@@ -91,7 +92,7 @@ impl Memory<'_> {
         let region = |range: Range<usize>, origin: u64, host: *mut u8, stride, space| Region {
             start: origin + range.start as u64,
             len: range.len() as u64,
-            host: host.wrapping_add(range.start),
+            zero: host.wrapping_sub(origin as usize),
             stride,
             space,
         };
@@ -101,15 +102,15 @@ impl Memory<'_> {
                 // A GPU ignores the rank in a block's own space, and code that computes such an address may leave it out.
                 let block = if found == Space::Shared && rank == 0 { by.block } else { rank };
                 if block >= self.blocks || found == Space::Shared && block != by.block {
-                    return self.not_in_reach(address, block);
+                    return Err(self.not_in_reach(address, block));
                 }
-                let host = self.shared.as_mut_ptr().wrapping_add(block * (self.shared.len() / self.blocks)).cast();
-                let range = self.layout.nearest(offset as usize, self.dynamic_shared).0;
+                let host = self.shared.as_mut_ptr().wrapping_add(block * self.layout.words(self.dynamic_shared)).cast();
+                let range = self.layout.around(offset as usize, self.dynamic_shared);
                 region(range, address - u64::from(offset), host, 0, Space::Shared)
             }
             Space::Local => {
                 let (stacks, stride) = by.locals.stacks();
-                region(Locals::START..by.top, window, stacks, stride, found)
+                region(Locals::START..by.top, window, stacks, stride as u32, found)
             }
             Space::Param => region(
                 0..self.parameters.1,
@@ -129,7 +130,7 @@ impl Memory<'_> {
                         if is_constant { Space::Const } else { Space::Global },
                     )
                 }
-                None => return self.unallocated(address, bytes),
+                None => return Err(self.unallocated(address, bytes)),
             },
         };
         let is_allowed = match region.space {
@@ -140,7 +141,7 @@ impl Memory<'_> {
         if is_allowed && region.holds(address, bytes, alignment) {
             Ok(region)
         } else {
-            self.refuse(&region, address, bytes, alignment)
+            Err(self.refuse(region, address, bytes, alignment))
         }
     }
 
@@ -150,25 +151,25 @@ impl Memory<'_> {
     }
 
     #[cold]
-    fn not_in_reach<T>(&self, address: u64, block: usize) -> Outcome<T> {
+    fn not_in_reach(&self, address: u64, block: usize) -> Box<Cause> {
         let why = match block < self.blocks {
             true => "is in another block, and so needs `.shared::cluster`",
             false => "is in no block of the cluster",
         };
-        fault(
+        Cause::new(
             FaultKind::Address,
             format!("the access is out of bounds: the shared address {:#x} {why}", address as u32),
         )
     }
 
     #[cold]
-    fn unallocated<T>(&self, address: u64, bytes: u64) -> Outcome<T> {
+    fn unallocated(&self, address: u64, bytes: u64) -> Box<Cause> {
         let place = match (window::of(address), self.global.device.nearest(address)) {
             (Space::Global, _) if address < 4096 => format!("{address:#x}, which is null"),
             (Space::Global, _) if let Some(range) = self.global.device.freed(address) => {
                 let (offset, len) = (address - range.start, range.end - range.start);
                 let place = format!("{bytes} bytes at offset {offset} in a buffer of {len} bytes");
-                return fault(FaultKind::Address, format!("the memory has been freed: {place}"));
+                return Cause::new(FaultKind::Address, format!("the memory has been freed: {place}"));
             }
             (Space::Global, None) => format!("{address:#x}, which is outside every allocation"),
             (Space::Global, Some(range)) => {
@@ -181,11 +182,11 @@ impl Memory<'_> {
             (Space::SharedCluster, _) => format!("{address:#x}, which is a generic address of shared memory"),
             (space, _) => format!("{address:#x}, which is a generic address of {space} memory"),
         };
-        fault(FaultKind::Address, format!("the access is out of bounds: {bytes} bytes at {place}"))
+        Cause::new(FaultKind::Address, format!("the access is out of bounds: {bytes} bytes at {place}"))
     }
 
     #[cold]
-    fn refuse<T>(&self, region: &Region, address: u64, bytes: u64, alignment: u64) -> Outcome<T> {
+    fn refuse(&self, region: Region, address: u64, bytes: u64, alignment: u64) -> Box<Cause> {
         let name = match region.space {
             Space::Shared => match self.layout.nearest(window::split_shared(address).1 as usize, self.dynamic_shared).1
             {
@@ -204,15 +205,15 @@ impl Memory<'_> {
         );
         match region.space {
             _ if !region.holds(address, bytes, 1) => {
-                fault(FaultKind::Address, format!("the access is out of bounds: {place}"))
+                Cause::new(FaultKind::Address, format!("the access is out of bounds: {place}"))
             }
-            _ if !region.holds(address, bytes, alignment) => fault(
+            _ if !region.holds(address, bytes, alignment) => Cause::new(
                 FaultKind::Misaligned,
                 format!("the access is misaligned: {place}, which must be aligned to {alignment}"),
             ),
-            Space::Local => fault(FaultKind::Address, format!("local memory has no atomics: {place}")),
-            Space::Global => fault(FaultKind::Address, format!("the address is not in constant memory: {place}")),
-            _ => fault(FaultKind::Address, format!("the memory is read-only: {place}")),
+            Space::Local => Cause::new(FaultKind::Address, format!("local memory has no atomics: {place}")),
+            Space::Global => Cause::new(FaultKind::Address, format!("the address is not in constant memory: {place}")),
+            _ => Cause::new(FaultKind::Address, format!("the memory is read-only: {place}")),
         }
     }
 }

@@ -5,7 +5,7 @@ use super::constant::Constant;
 use super::declaration::{Element, Variable};
 use super::scopes::Symbol;
 use super::tokens::{Kind, Result, Tokens};
-use super::{initialiser, instruction, order};
+use super::{initialiser, instruction, order, preamble};
 use crate::error::ReadError;
 use crate::program::{Action, Body, Site};
 
@@ -167,6 +167,7 @@ fn finish(builder: &mut Builder) -> Result<Body> {
         }
     }
     draft.body.end = builder.program.steps.len();
+    draft.body.after_preamble = preamble::separate(&mut builder.program, &draft.body);
     order::assign(&mut builder.program.steps[draft.body.start..], draft.body.start);
     if !draft.has_wgmma {
         draft.body.words = Vec::new();

@@ -86,6 +86,8 @@ pub(crate) struct Body {
     /// Its first step, and the one after its last.
     pub start: usize,
     pub end: usize,
+    /// The steps before this one write values that a kernel keeps, and that are the same in each cluster.
+    pub after_preamble: usize,
     pub registers: usize,
     /// The registers of 32 bits, if it has a `wgmma`, whose results may be in any of them.
     pub words: Vec<Register>,

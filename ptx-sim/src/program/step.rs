@@ -20,6 +20,8 @@ pub(crate) struct Guard {
     pub inverted: bool,
 }
 
+// With a tag of its own, it is told apart by one jump.
+#[repr(u8)]
 pub(crate) enum Action {
     Compute(Computation),
     Special(Special, Register),
@@ -98,6 +100,14 @@ pub(crate) struct Instruction {
     pub address_mask: u64,
     /// The inputs that are `_`.
     pub sinks: u32,
+}
+
+impl Instruction {
+    /// The address that it takes from this value of its first input.
+    #[inline(always)]
+    pub fn address(&self, value: u64) -> u64 {
+        value.wrapping_add(self.offset) & self.address_mask
+    }
 }
 
 /// Where an argument or a result is, in the caller or in the function.

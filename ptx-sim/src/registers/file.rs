@@ -39,22 +39,44 @@ pub(crate) struct Registers<'a> {
 
 impl Registers<'_> {
     #[inline(always)]
-    pub fn read(&self, Source(index): Source) -> &Lanes {
-        let bank = if index & Source::CONSTANT == 0 { &*self.frame } else { self.constants };
-        &bank[(index & !Source::CONSTANT) as usize]
+    pub fn read(&self, source: Source) -> &Lanes {
+        self.get(source).expect("the reader gives each operand a place")
     }
 
-    /// Writes the lanes of `mask`, unless the target is the sink.
+    #[inline(always)]
+    pub(super) fn get(&self, Source(index): Source) -> Option<&Lanes> {
+        let bank = if index & Source::CONSTANT == 0 { &*self.frame } else { self.constants };
+        bank.get((index & !Source::CONSTANT) as usize)
+    }
+
+    /// The lanes in which a predicate is true.
+    #[inline(always)]
+    pub fn predicate(&self, source: Source) -> u32 {
+        mask_where(self.read(source), |value| value & 1 == 1)
+    }
+
+    /// The 32 bits that one lane has in a source, and all the lanes that have the same.
+    #[inline]
+    pub fn alike(&self, source: Source, lane: usize) -> (u32, u32) {
+        let (values, own) = (self.read(source), self.read(source)[lane] as u32);
+        (own, source.register().map_or(u32::MAX, |_| mask_where(values, |value| value as u32 == own)))
+    }
+
+    /// The target's lanes, unless it is the sink.
+    #[inline(always)]
+    pub fn get_mut(&mut self, target: Option<Register>) -> Option<&mut Lanes> {
+        target.map(|Register(index)| &mut self.frame[index as usize])
+    }
+
+    /// Writes the lanes of `mask`.
     #[inline(always)]
     pub fn write(&mut self, target: Option<Register>, values: &Lanes, mask: u32) {
-        let Some(Register(index)) = target else { return };
-        let register = &mut self.frame[index as usize];
+        let Some(register) = self.get_mut(target) else { return };
         if mask == u32::MAX {
             *register = *values;
         } else {
             for lane in 0..32 {
-                let chosen = (u64::from(mask) >> lane & 1).wrapping_neg();
-                register[lane] = values[lane] & chosen | register[lane] & !chosen;
+                register[lane] = values[lane] & all_if_in(mask, lane) | register[lane] & !all_if_in(mask, lane);
             }
         }
     }
@@ -65,6 +87,12 @@ impl Registers<'_> {
             self.frame[index as usize][lane % 32] = value;
         }
     }
+}
+
+/// All ones if `mask` has the lane, and else zero. Unlike a branch, this is vectorised.
+#[inline(always)]
+pub(crate) fn all_if_in(mask: u32, lane: usize) -> u64 {
+    (u64::from(mask) >> lane & 1).wrapping_neg()
 }
 
 /// The mask of the lanes whose value passes `test`.

@@ -3,5 +3,5 @@
 mod file;
 mod vectorised;
 
-pub(crate) use file::{Register, Registers, Source, mask_where};
+pub(crate) use file::{Register, Registers, Source, all_if_in, mask_where};
 pub(crate) use vectorised::{Computation, with_wide_vectors};

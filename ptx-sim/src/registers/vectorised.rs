@@ -72,9 +72,9 @@ impl Computation {
     /// Computes every lane, and keeps those of the mask.
     #[inline(always)]
     fn all_lanes<const OUTPUTS: usize>(&self, operation: &impl Pure, registers: &mut Registers, mask: u32) {
-        let [a, b, c, d, e] = self.inputs;
-        let (a, b, c, d, e) =
-            (registers.read(a), registers.read(b), registers.read(c), registers.read(d), registers.read(e));
+        // Since this can't panic, the inputs that the operation ignores are not even looked up.
+        let read = |index: usize| registers.get(self.inputs[index]).unwrap_or(&[0; 32]);
+        let (a, b, c, d, e) = (read(0), read(1), read(2), read(3), read(4));
         let mut results = [[0; 32]; OUTPUTS];
         for lane in 0..32 {
             let outputs = operation.apply([a[lane], b[lane], c[lane], d[lane], e[lane]]);

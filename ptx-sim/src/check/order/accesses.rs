@@ -8,7 +8,7 @@ use super::race::Judge;
 use super::scene::{ANY, Domain, Memory, Scene};
 use super::shadow::Record;
 use crate::error::Outcome;
-use crate::watch::{Accesses, Manner, Touch};
+use crate::watch::{Accesses, Actor, Manner, Touch};
 
 /// How many of the block, the cluster and the GPU a scope has.
 fn levels(scope: Scope) -> usize {
@@ -34,13 +34,14 @@ pub(super) fn check(scene: &mut Scene, accesses: &Accesses) -> Outcome {
         (&mut cluster.warps[actor.warp], if in_shared { &mut cluster.shared } else { &mut **global });
     threads.is_in_step = false;
     if accesses.ordering == Ordering::Weak {
-        return weak(agents, threads, memory, accesses, actor.step);
+        return weak(agents, threads, memory, accesses, actor);
     }
     let domains = &[(actor.cluster, block as u64), (actor.cluster, ANY), (ANY, ANY)][..levels(accesses.scope)];
-    for &touch in accesses.touches {
+    for touch in accesses.by_lane() {
         take_released(threads, memory, accesses, touch, domains);
-        let record = Record { scope: Some(accesses.scope), ..Record::weak(threads.stamp(1 << touch.lane), actor.step) };
-        let mut judge = Judge::new(agents, &threads.knowledge[touch.lane], accesses.manner, in_shared, record);
+        let record =
+            Record { scope: Some(accesses.scope), ..Record::weak(threads.stamp(1 << touch.lane()), actor.step) };
+        let mut judge = Judge::new(agents, threads.knowledge(touch.lane()), accesses.manner, in_shared, record);
         judge.check(&mut memory.shadow, &[touch], accesses.is_same)?;
         leave_released(threads, memory, accesses, touch, domains);
     }
@@ -48,12 +49,19 @@ pub(super) fn check(scene: &mut Scene, accesses: &Accesses) -> Outcome {
 }
 
 /// Most accesses come here, so lanes that know the same share a judge.
-fn weak(agents: &Agents, threads: &Threads, memory: &mut Memory, accesses: &Accesses, step: usize) -> Outcome {
-    let (&Accesses { manner, space, touches, is_same, .. }, record) = (accesses, Record::weak(threads.stamp(0), step));
-    touches.chunks(if threads.know_the_same() { touches.len() } else { 1 }).try_for_each(|alike| {
-        let mut judge = Judge::new(agents, &threads.knowledge[alike[0].lane], manner, space == Space::Shared, record);
-        judge.check(&mut memory.shadow, alike, is_same)
-    })
+fn weak(agents: &Agents, threads: &Threads, memory: &mut Memory, accesses: &Accesses, actor: Actor) -> Outcome {
+    let (&Accesses { manner, space, is_same, .. }, record) = (accesses, Record::weak(threads.stamp(0), actor.step));
+    let mut check = |knowledge, touches: &[Touch]| {
+        Judge::new(agents, knowledge, manner, space == Space::Shared, record).check(
+            &mut memory.shadow,
+            touches,
+            is_same,
+        )
+    };
+    match threads.part_of(actor.first_lane()) {
+        (lanes, knowledge) if actor.lanes & !lanes == 0 => check(knowledge, accesses.touches),
+        _ => accesses.by_lane().try_for_each(|touch| check(threads.knowledge(touch.lane()), &[touch])),
+    }
 }
 
 /// A strong read finds what has been released at its address. It acquires that, or leaves it for a fence.
@@ -63,8 +71,8 @@ fn take_released(threads: &mut Threads, memory: &Memory, accesses: &Accesses, to
     }
     for (level, &domain) in domains.iter().enumerate() {
         match memory.released.get(&(touch.address, domain)) {
-            Some(found) if acquires(accesses.ordering) => threads.acquire(1 << touch.lane, found),
-            Some(found) => threads.fences.get_or_insert_default()[touch.lane].found[level].learn(found),
+            Some(found) if acquires(accesses.ordering) => threads.acquire(1 << touch.lane(), found),
+            Some(found) => threads.fences.get_or_insert_default()[touch.lane()].found[level].learn(found),
             None => {}
         }
     }
@@ -75,9 +83,10 @@ fn leave_released(threads: &mut Threads, memory: &mut Memory, accesses: &Accesse
     if accesses.manner == Manner::Load {
         return;
     }
-    let all = releases(accesses.ordering).then(|| threads.release(1 << touch.lane));
+    let all = releases(accesses.ordering).then(|| threads.release(1 << touch.lane()));
     for (level, &domain) in domains.iter().enumerate() {
-        if let Some(news) = all.as_ref().or(threads.fences.as_ref().map(|fences| &fences[touch.lane].released[level])) {
+        if let Some(news) = all.as_ref().or(threads.fences.as_ref().map(|fences| &fences[touch.lane()].released[level]))
+        {
             memory.released.entry((touch.address, domain)).or_default().learn(news);
         }
     }

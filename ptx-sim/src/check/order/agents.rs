@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use ptx_model::decode::Scope;
-use ptx_model::ops::lanes;
+use smallvec::{SmallVec, smallvec};
 
 use super::clock::Stamp;
 use super::knowledge::Knowledge;
@@ -104,7 +104,8 @@ pub(super) struct Groups {
 pub(super) struct Threads {
     pub agent: u32,
     time: u32,
-    pub knowledge: [Knowledge; 32],
+    /// Each lane is in one of these, with the others that know the same. Mostly that is all of them.
+    parts: SmallVec<[(u32, Knowledge); 2]>,
     /// Whether all lanes have met since the last access, and since any of them last learnt anything.
     pub is_in_step: bool,
     /// The lanes that have ended. They keep what they knew then.
@@ -122,7 +123,7 @@ pub(super) struct Threads {
 
 impl Threads {
     pub fn new(agent: u32) -> Self {
-        Self { agent, time: 1, ..Self::default() }
+        Self { agent, time: 1, parts: smallvec![(u32::MAX, Knowledge::default())], ..Self::default() }
     }
 
     /// That of what the lanes do now.
@@ -130,10 +131,15 @@ impl Threads {
         Stamp { agent: self.agent, lanes, time: self.time }
     }
 
-    /// Whether all lanes have one and the same knowledge, as they mostly do.
+    /// What a lane knows, after all the lanes that share that.
     #[inline]
-    pub fn know_the_same(&self) -> bool {
-        self.knowledge.iter().fold(true, |same, known| same & (known.identity() == self.knowledge[0].identity()))
+    pub fn part_of(&self, lane: usize) -> &(u32, Knowledge) {
+        self.parts.iter().find(|(lanes, _)| lanes >> lane & 1 == 1).expect("each lane is in a part")
+    }
+
+    #[inline]
+    pub fn knowledge(&self, lane: usize) -> &Knowledge {
+        &self.part_of(lane).1
     }
 
     /// All that the lanes of `mask` have done and know. What they do next is not part of it.
@@ -145,12 +151,8 @@ impl Threads {
 
     /// The same in two parts: what they know is added to `all`, and this gives what they have done.
     pub fn release_into(&mut self, mask: u32, all: &mut Knowledge) -> Stamp {
-        let (stamp, mut last) = (self.stamp(mask), 0);
-        for known in lanes(mask).map(|lane| &self.knowledge[lane]) {
-            if std::mem::replace(&mut last, known.identity()) != known.identity() {
-                all.learn(known);
-            }
-        }
+        let stamp = self.stamp(mask);
+        self.parts.iter().filter(|(lanes, _)| lanes & mask != 0).for_each(|(_, known)| all.learn(known));
         self.tick();
         stamp
     }
@@ -159,15 +161,38 @@ impl Threads {
         self.time = self.time.saturating_add(1);
     }
 
+    /// Adds `news` to what the lanes of `mask` know.
     pub fn acquire(&mut self, mask: u32, news: &Knowledge) {
-        self.is_in_step &= mask == u32::MAX;
-        for lane in lanes(mask) {
-            let (own, [before, learnt, after]) = (&mut self.knowledge[lane], &mut self.last_lesson);
+        let (mut rest, is_in_step) = (mask, self.is_in_step && mask == u32::MAX);
+        while rest != 0 {
+            let (lanes, own) = self.part_of(rest.trailing_zeros() as usize).clone();
+            let [before, learnt, after] = &mut self.last_lesson;
             if (own.identity(), news.identity()) != (before.identity(), learnt.identity()) {
-                (*before, *learnt, *after) = (own.clone(), news.clone(), own.clone());
+                (*before, *learnt, *after) = (own.clone(), news.clone(), own);
                 after.learn(news);
             }
-            own.clone_from(after);
+            let after = after.clone();
+            self.advance(lanes & rest, &after);
+            rest &= !lanes;
+        }
+        self.is_in_step = is_in_step;
+    }
+
+    /// The same with no join, for knowledge that has all that those lanes know.
+    pub fn advance(&mut self, mask: u32, all: &Knowledge) {
+        self.is_in_step &= mask == u32::MAX;
+        if let [(lanes, known)] = &mut self.parts[..]
+            && *lanes == mask
+        {
+            return known.clone_from(all);
+        }
+        self.parts.retain(|(lanes, _)| {
+            *lanes &= !mask;
+            *lanes != 0
+        });
+        match self.parts.iter_mut().find(|(_, known)| known.identity() == all.identity()) {
+            Some((lanes, _)) => *lanes |= mask,
+            None => self.parts.push((mask, all.clone())),
         }
     }
 }

@@ -8,8 +8,9 @@ use super::scene::Scene;
 pub(super) fn meet(scene: &mut Scene) {
     if !scene.threads().is_in_step {
         let all = scene.release();
-        scene.acquire(&all);
-        scene.threads().is_in_step = scene.actor.lanes == u32::MAX;
+        let (mask, threads) = (scene.actor.lanes, scene.threads());
+        threads.advance(mask, &all);
+        threads.is_in_step = mask == u32::MAX;
     }
 }
 
@@ -21,15 +22,16 @@ pub(super) fn arrive(scene: &mut Scene, id: usize) {
 }
 
 pub(super) fn open(scene: &mut Scene, id: usize, waiting: u32, is_short: bool) {
-    let (known, stamps) = std::mem::take(&mut scene.cluster.blocks[scene.block].barriers[id]);
-    let mut all = known.with(&stamps);
+    let (known, stamps) = &mut scene.cluster.blocks[scene.block].barriers[id];
+    let mut all = std::mem::take(known).with(stamps);
+    stamps.clear();
     let warps = scene.warps_of(scene.block);
     for threads in warps.iter_mut().filter(|threads| is_short && threads.ended != 0) {
         all.learn(&threads.release(threads.ended));
     }
     for warp in lanes(waiting) {
         let running = !warps[warp].ended;
-        warps[warp].acquire(running, &all);
+        warps[warp].advance(running, &all);
     }
 }
 

@@ -3,6 +3,8 @@
 
 use std::rc::Rc;
 
+use smallvec::SmallVec;
+
 const BITS: u32 = 3;
 const WIDTH: usize = 1 << BITS;
 
@@ -14,12 +16,13 @@ pub(super) struct Stamp {
     pub time: u32,
 }
 
+type Times = SmallVec<[(u32, u32); 4]>;
 type Link = Option<Rc<Node>>;
 
 #[derive(Clone)]
 enum Node {
     /// One agent's times and lanes. No lane is in two of them.
-    Leaf(Vec<(u32, u32)>),
+    Leaf(Times),
     Branch([Link; WIDTH]),
 }
 
@@ -43,7 +46,7 @@ fn known_in(times: &[(u32, u32)], time: u32) -> u32 {
 }
 
 /// Drops from the earlier times of a leaf the lanes that a later one has.
-fn tidy(times: &mut Vec<(u32, u32)>) {
+fn tidy(times: &mut Times) {
     let mut seen = 0;
     times.sort_unstable_by_key(|&(time, _)| std::cmp::Reverse(time));
     times.retain_mut(|(_, lanes)| {
@@ -66,7 +69,7 @@ fn join(a: &Link, b: &Link) -> Link {
             if let Some(whole) = [(a, left, right), (b, right, left)].into_iter().find(|(_, x, y)| covers(x, y)) {
                 return whole.0.clone();
             }
-            let mut times = [&left[..], right].concat();
+            let mut times: Times = left.iter().chain(right).copied().collect();
             tidy(&mut times);
             Node::Leaf(times)
         }
@@ -91,10 +94,11 @@ impl Clock {
         }
         let (mut link, mut level) = (&mut self.root, self.height);
         loop {
-            let empty = || Rc::new(if level == 0 { Node::Leaf(Vec::new()) } else { Node::Branch(Default::default()) });
+            let empty =
+                || Rc::new(if level == 0 { Node::Leaf(Times::new()) } else { Node::Branch(Default::default()) });
             match Rc::make_mut(link.get_or_insert_with(empty)) {
                 Node::Leaf(times) => {
-                    times.retain(|&(earlier, theirs)| earlier > time || theirs & !lanes != 0);
+                    times.retain(|&mut (earlier, theirs)| earlier > time || theirs & !lanes != 0);
                     times.push((time, lanes));
                     return tidy(times);
                 }

@@ -20,9 +20,12 @@ pub(super) fn fence_proxy(scene: &mut Scene) {
     let (mask, threads) = (scene.actor.lanes, scene.threads());
     if mask == u32::MAX && threads.is_in_step {
         let all = threads.release(mask).fenced();
-        return threads.acquire(mask, &all);
+        return threads.advance(mask, &all);
     }
-    lanes(mask).for_each(|lane| threads.knowledge[lane] = threads.release(1 << lane).fenced());
+    for lane in lanes(mask) {
+        let own = threads.release(1 << lane).fenced();
+        threads.advance(1 << lane, &own);
+    }
     threads.is_in_step = false;
 }
 
@@ -84,7 +87,7 @@ pub(super) fn copy(scene: &mut Scene, copy: &Copying) -> Outcome {
         let Scene { actor, agents, cluster, global, .. } = scene;
         let (in_shared, threads) = (cluster.addresses.contains(&first.address), &cluster.warps[warp]);
         let shadow = if in_shared { &mut cluster.shared.shadow } else { &mut global.shadow };
-        let mut judge = Judge::new(agents, &threads.knowledge[actor.first_lane()], manner, in_shared, record);
+        let mut judge = Judge::new(agents, threads.knowledge(actor.first_lane()), manner, in_shared, record);
         judge.thread = threads.agent;
         judge.late_loads = Some(&cluster.late_loads).filter(|late| !late.is_empty());
         judge.check(shadow, touches, &|_| false)?;
@@ -135,7 +138,7 @@ pub(super) fn finish_products(scene: &mut Scene, end: usize, reads: &[ProductRea
         let Some((step, knowledge)) = finished.get(&reads[0].number) else { continue };
         let record = Record::weak(stamp(reads[0].number + 1), *step);
         let mut judge = Judge::new(scene.agents, knowledge, Manner::Load, true, record);
-        let touches = Vec::from_iter(reads.iter().map(|read| Touch { lane: 0, address: read.address, len: 16 }));
+        let touches = Vec::from_iter(reads.iter().map(|read| Touch::by(0, read.address, 16)));
         judge.check(&mut scene.cluster.shared.shadow, &touches, &|_| false)?;
     }
     scene.acquire(&Knowledge::of(stamp(end)));

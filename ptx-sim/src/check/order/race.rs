@@ -1,12 +1,13 @@
 //! Whether an access races with the earlier ones, and what to say if it does.
 
 use ptx_model::decode::Scope;
+use ptx_model::ops::lanes;
 
 use super::agents::{Agents, Role};
 use super::clock::Stamp;
 use super::knowledge::{Knowledge, Sense};
 use super::loads::LateLoads;
-use super::shadow::{Page, Record, Shadow, pieces};
+use super::shadow::{Page, Reads, Record, Shadow, pieces};
 use crate::error::{FaultKind, Outcome, finding};
 use crate::watch::{Manner, Touch};
 
@@ -45,9 +46,15 @@ impl<'a> Judge<'a> {
         if let Some(page) = shadow.page_of_all(touches) {
             return self.check_page(page, touches, is_same);
         }
-        for &touch in touches {
-            for (address, len) in pieces(touch.address, touch.len) {
-                self.check_page(shadow.page(address, address | len), &[Touch { address, len, ..touch }], is_same)?;
+        for touch in touches {
+            if let Some(page) = shadow.page_of_all(&[*touch]) {
+                self.check_page(page, &[*touch], is_same)?;
+                continue;
+            }
+            for touch in touch.by_lane() {
+                for (address, len) in pieces(touch.address, touch.len) {
+                    self.check_page(shadow.page(address, address | len), &[Touch { address, len, ..touch }], is_same)?;
+                }
             }
         }
         Ok(())
@@ -55,25 +62,45 @@ impl<'a> Judge<'a> {
 
     #[inline(always)]
     fn check_page(&mut self, page: &mut Page, touches: &[Touch], is_same: &dyn Fn(usize) -> bool) -> Outcome {
-        let grain = page.grain();
-        if self.manner == Manner::Load {
-            let (writes, reads) = page.for_reading(self.readers);
-            for together in touches.chunk_by(|a, b| (a.address, a.len) == (b.address, b.len)) {
-                let lanes = together.iter().fold(0, |lanes, touch| lanes | 1 << touch.lane);
-                for cell in grain.cells(together[0].address, together[0].len) {
-                    writes.get_mut(cell).map_or(Ok(()), |write| self.follow(write, lanes))?;
-                    self.keep_read(&mut reads[cell], lanes);
+        if self.manner == Manner::Load { self.read(page, touches) } else { self.write(page, touches, is_same) }
+    }
+
+    fn read(&mut self, page: &mut Page, touches: &[Touch]) -> Outcome {
+        let (grain, set) = (page.grain(), 1 << self.readers);
+        let (writes, read_by, reads) = page.for_reading(self.readers);
+        for touch in touches {
+            let (cells, element) = grain.touched(touch);
+            for (index, write) in writes.get_mut(cells.clone()).unwrap_or_default().iter_mut().enumerate() {
+                self.follow(write, touch.lanes << element(index))?;
+            }
+            for (index, (sets, reads)) in read_by[cells.clone()].iter_mut().zip(&mut reads[cells]).enumerate() {
+                let own = touch.lanes << element(index);
+                if *sets & set == 0 {
+                    (*sets, reads[0], reads[1].stamp) = (*sets | set, self.record_of(own), Stamp::default());
+                } else {
+                    self.keep_read(reads, own);
                 }
             }
-        } else {
-            let (writes, readers) = page.for_writing();
-            for &Touch { lane, address, len } in touches {
-                for cell in grain.cells(address, len) {
-                    let is_public = self.overwrite(&writes[cell], 1 << lane, || is_same(lane))?;
-                    for reads in readers.iter_mut().filter_map(|reads| reads.get_mut(cell)) {
-                        self.end_reads(reads, 1 << lane, is_public)?;
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, page: &mut Page, touches: &[Touch], is_same: &dyn Fn(usize) -> bool) -> Outcome {
+        let grain = page.grain();
+        let (writes, read_by, reads) = page.for_writing();
+        for touch in touches {
+            let (cells, element) = grain.touched(touch);
+            let (writes, read_by) = (&mut writes[cells.clone()], read_by.get_mut(cells.clone()).unwrap_or_default());
+            for first in lanes(touch.lanes) {
+                for (index, write) in writes.iter_mut().enumerate() {
+                    let lane = first + element(index);
+                    let is_public = self.overwrite(write, 1 << lane, || is_same(lane))?;
+                    *write = Record { is_public, ..self.record_of(1 << lane) };
+                }
+                for (index, (sets, write)) in read_by.iter_mut().zip(&*writes).enumerate() {
+                    for set in lanes(std::mem::take(sets)) {
+                        self.end_reads(&reads[set][cells.start + index], write.stamp.lanes, write.is_public)?;
                     }
-                    writes[cell] = Record { is_public, ..self.record_of(1 << lane) };
                 }
             }
         }
@@ -147,7 +174,7 @@ impl<'a> Judge<'a> {
     }
 
     #[inline(always)]
-    fn keep_read(&mut self, [first, latest]: &mut [Record; 2], own: u32) {
+    fn keep_read(&mut self, [first, latest]: &mut Reads, own: u32) {
         let Record { stamp: Stamp { agent, time, .. }, step, .. } = self.record;
         let is_alike = |other: &Record| (other.stamp.agent, other.stamp.time, other.step) == (agent, time, step);
         if is_alike(first) {
@@ -181,10 +208,10 @@ impl<'a> Judge<'a> {
         self.race(old, [unordered, own], true)
     }
 
-    /// Checks that this write follows some reads, unless they may see it, and forgets them.
+    /// Checks that this write follows some reads, unless they may see it.
     #[inline(always)]
-    fn end_reads(&mut self, reads: &mut [Record; 2], own: u32, is_public: bool) -> Outcome {
-        for read in reads.iter_mut().filter(|read| read.stamp.lanes != 0) {
+    fn end_reads(&mut self, reads: &Reads, own: u32, is_public: bool) -> Outcome {
+        for read in reads.iter().filter(|read| read.stamp.lanes != 0) {
             let unordered = self.unordered(read.stamp, own);
             if unordered != 0 && !is_public && !self.are_strong(read) && !self.refills(read) {
                 return self.race(read, [unordered, own], false);
@@ -192,7 +219,6 @@ impl<'a> Judge<'a> {
             if let Some(end) = self.late_loads.filter(|_| self.is_async).and_then(|late| late.end_of(read)) {
                 self.check_overtaking(read, end, own)?;
             }
-            *read = Record::default();
         }
         Ok(())
     }

@@ -144,6 +144,6 @@ impl Scene<'_> {
 
     /// That of the actor's first lane.
     pub fn knowledge(&self) -> &Knowledge {
-        &self.cluster.warps[self.actor.warp].knowledge[self.actor.first_lane()]
+        self.cluster.warps[self.actor.warp].knowledge(self.actor.first_lane())
     }
 }

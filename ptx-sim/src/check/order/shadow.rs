@@ -37,17 +37,26 @@ impl Grain {
     pub fn cells(self, address: usize, len: usize) -> Range<usize> {
         (address % PAGE) >> self.0..(address % PAGE + len) >> self.0
     }
+
+    /// The cells of a touch in its page, and the element that has the cell with each index among those.
+    #[inline(always)]
+    pub fn touched(self, touch: &Touch) -> (Range<usize>, impl Fn(usize) -> usize + use<>) {
+        let shift = touch.len.next_power_of_two().trailing_zeros().saturating_sub(self.0);
+        (self.cells(touch.address, touch.bytes()), move |index: usize| index >> shift)
+    }
 }
 
 /// Two of the reads of a cell since its last write: the first that no later one follows, and the latest.
-type Reads = [Record; 2];
+pub(super) type Reads = [Record; 2];
 
 /// The cells of some bytes, which are as large as the accesses to them allow. Each list is empty until it is needed.
 pub(super) struct Page {
     grain: Grain,
     /// The last to each cell.
     writes: Vec<Record>,
-    /// For each set of readers.
+    /// The sets of readers that have read each cell since then.
+    read_by: Vec<u32>,
+    /// For each set of readers. Those of a cell that it has not read are stale.
     reads: Vec<Vec<Reads>>,
 }
 
@@ -56,23 +65,24 @@ impl Page {
         self.grain
     }
 
-    /// The writes, if it has any, and the reads of one set of readers.
+    /// The writes, if it has any, who has read each cell, and the reads of one set of readers.
     #[inline(always)]
-    pub fn for_reading(&mut self, readers: usize) -> (&mut [Record], &mut [Reads]) {
+    pub fn for_reading(&mut self, readers: usize) -> (&mut [Record], &mut [u32], &mut [Reads]) {
         if self.reads.get(readers).is_none_or(Vec::is_empty) {
             self.reads.resize(self.reads.len().max(readers + 1), Vec::new());
             self.reads[readers] = vec![Reads::default(); PAGE >> self.grain.0];
+            self.read_by.resize(PAGE >> self.grain.0, 0);
         }
-        (&mut self.writes, &mut self.reads[readers])
+        (&mut self.writes, &mut self.read_by, &mut self.reads[readers])
     }
 
-    /// The writes, and the reads of each set of readers that has any.
+    /// The writes, who has read each cell if any has, and the reads of each set of readers.
     #[inline(always)]
-    pub fn for_writing(&mut self) -> (&mut [Record], &mut [Vec<Reads>]) {
+    pub fn for_writing(&mut self) -> (&mut [Record], &mut [u32], &[Vec<Reads>]) {
         if self.writes.is_empty() {
             self.writes = vec![Record::default(); PAGE >> self.grain.0];
         }
-        (&mut self.writes, &mut self.reads)
+        (&mut self.writes, &mut self.read_by, &self.reads)
     }
 
     #[cold]
@@ -82,6 +92,7 @@ impl Page {
         }
         let parts = 1 << (std::mem::replace(&mut self.grain, grain).0 - grain.0);
         split(&mut self.writes, parts);
+        split(&mut self.read_by, parts);
         self.reads.iter_mut().for_each(|reads| split(reads, parts));
     }
 }
@@ -124,8 +135,9 @@ impl Shadow {
     #[inline(always)]
     pub fn page_of_all(&mut self, touches: &[Touch]) -> Option<&mut Page> {
         let (first, mut apart, mut edges) = (touches.first()?.address, 0, 0);
-        for &Touch { address, len, .. } in touches {
-            (apart, edges) = (apart | (address ^ first) | ((address + len - 1) ^ first), edges | address | len);
+        for touch @ &Touch { address, len, .. } in touches {
+            apart |= (address ^ first) | ((address + touch.bytes() - 1) ^ first);
+            edges |= address | len;
         }
         (apart < PAGE).then(|| self.page(first, edges))
     }
@@ -142,14 +154,13 @@ impl Shadow {
             let page = self.page(address, address | len);
             let cells = page.grain.cells(address, len);
             page.writes.get_mut(cells.clone()).unwrap_or_default().fill(Record::default());
-            let reads = page.reads.iter_mut().filter_map(|reads| reads.get_mut(cells.clone()));
-            reads.for_each(|reads| reads.fill(Reads::default()));
+            page.read_by.get_mut(cells).unwrap_or_default().fill(0);
         }
     }
 
     fn find(&mut self, number: usize, grain: Grain) -> usize {
         let index = *self.indices.entry(number).or_insert_with(|| {
-            self.pages.push(Page { grain, writes: Vec::new(), reads: Vec::new() });
+            self.pages.push(Page { grain, writes: Vec::new(), read_by: Vec::new(), reads: Vec::new() });
             self.pages.len() - 1
         });
         self.last = Some((number, index));

@@ -26,13 +26,13 @@ impl Values {
             };
         }
         // Most accesses end here.
-        let is_defined = |touch: &Touch| self.shared.are_defined(touch.address - self.addresses.start, touch.len);
+        let is_defined = |touch: &Touch| self.shared.are_defined(touch.address - self.addresses.start, touch.bytes());
         if space == Space::Shared && !stores_undefined && touches.iter().all(is_defined) {
             return Ok(());
         }
         let mut are_defined = true;
-        for &Touch { lane, address, len } in touches {
-            match self.memory(actor, space, lane) {
+        for touch @ Touch { address, len, .. } in accesses.by_lane() {
+            match self.memory(actor, space, touch.lane()) {
                 (bytes, start, _) if manner == Manner::Store => bytes.define(address - start, len),
                 (bytes, start, _) => are_defined &= bytes.are_defined(address - start, len),
             }
@@ -57,10 +57,10 @@ impl Values {
 
     fn load(&mut self, actor: Actor, accesses: &Accesses, access: &Access, it: &Instruction, update: Option<&Update>) {
         let size = access.size.min(8);
-        for index in 0..access.bytes() / size {
+        for index in 0..access.words() {
             let mut words = Words::default();
-            for touch in accesses.touches {
-                let (bytes, start, fresh) = self.memory(actor, accesses.space, touch.lane);
+            for touch in accesses.by_lane() {
+                let (bytes, start, fresh) = self.memory(actor, accesses.space, touch.lane());
                 let offset = touch.address - start + index * size;
                 let Word { undefined, origin } = bytes.read(offset, size, fresh);
                 match update {
@@ -68,8 +68,8 @@ impl Values {
                     Some(_) => bytes.write(offset, size, Word { undefined, origin: origin.computed() }),
                     None => {}
                 }
-                let undefined = Int { bits: 8 * size as u32, signed: access.signed }.extend(undefined);
-                words[touch.lane] = Word { undefined, origin };
+                let undefined = access.word().extend(undefined);
+                words[touch.lane()] = Word { undefined, origin };
             }
             if let Some(&Some(register)) = it.outputs.get(index) {
                 self.set(actor, register, Some(&words));
@@ -79,10 +79,10 @@ impl Values {
 
     fn store(&mut self, actor: Actor, accesses: &Accesses, access: &Access, store: &Instruction) {
         let size = access.size.min(8);
-        for touch in accesses.touches {
-            for (index, &source) in store.inputs[1..=access.bytes() / size].iter().enumerate() {
-                let word = self.word(actor, source, touch.lane);
-                let (bytes, start, _) = self.memory(actor, accesses.space, touch.lane);
+        for touch in accesses.by_lane() {
+            for (index, &source) in store.inputs[1..=access.words()].iter().enumerate() {
+                let word = self.word(actor, source, touch.lane());
+                let (bytes, start, _) = self.memory(actor, accesses.space, touch.lane());
                 bytes.write(touch.address - start + index * size, size, word);
             }
         }
@@ -92,7 +92,7 @@ impl Values {
     fn publish(&self, actor: Actor, access: &Access, store: &Instruction) -> Outcome {
         let size = access.size.min(8);
         lanes(actor.lanes).try_for_each(|lane| {
-            let words = store.inputs[1..=access.bytes() / size].iter().map(|&source| self.word(actor, source, lane));
+            let words = store.inputs[1..=access.words()].iter().map(|&source| self.word(actor, source, lane));
             check_published(Actor { lanes: 1 << lane, ..actor }, words, size)
         })
     }

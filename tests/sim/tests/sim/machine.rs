@@ -36,6 +36,39 @@ fn shuffles_in_different_branches_meet() {
 }
 
 #[test]
+fn each_block_starts_with_its_own_values_whatever_the_one_before_has_left() {
+    // `r0` and `r3` are the same in every block, but `r3` is in a loop. `r1` and `r2` only start out the same.
+    let body = "mov.u32 r0, 100; mov.u32 r1, 1; add.u32 r2, r1, r0; add.u32 r1, r1, block;
+        mad.lo.u32 r5, block, r0, r1; mad.wide.u32 a, block, 4, out; mov.u32 y, 0;
+        AGAIN: add.u32 y, y, 1; add.u32 r3, r0, 2; setp.lt.u32 p, y, 3; @p bra AGAIN;
+        add.u32 x, r2, r3; add.u32 x, x, r5; add.u32 x, x, y; st.u32 [a+4], x; mov.u32 r2, 0;";
+    let expected = Vec::from_iter((0..40).map(|block| 101 + 102 + (block * 100 + 1 + block) + 3));
+    assert_eq!(snippet(body).sized(40, 1).run()[1..41], expected);
+}
+
+#[test]
+fn a_block_loads_memory_anew() {
+    let body = "ld.u32 x, [out]; add.u32 y, x, 1; st.u32 [out], y;";
+    let (device, mut count) = (Device::new(), [0; 4]);
+    let (kernel, out) = (device.load(&snippet(body).text()).unwrap().kernel("k").unwrap(), device.allocate(4).unwrap());
+    let (geometry, parameters) = (Geometry::new([5, 1, 1], [1, 1, 1]), out.to_le_bytes());
+    kernel
+        .launch(&Launch { checks: false, host_threads: 1.try_into().ok(), ..Launch::new(geometry, &parameters) })
+        .unwrap();
+    device.read(out, &mut count).unwrap();
+    assert_eq!(u32::from_le_bytes(count), 5);
+}
+
+#[test]
+fn the_votes_of_lanes_in_different_branches_all_count() {
+    let body = "setp.lt.u32 q, t, 41; and.b32 x, t, 1; setp.eq.u32 p, x, 0; @p bra EVEN;
+        barrier.red.popc.u32 x, 1, q; st.u32 [own], x; ret;
+        EVEN: barrier.red.popc.u32 y, 1, !q; st.u32 [own], y;";
+    // Twenty odd threads are below 41, and eleven even ones are not.
+    assert_eq!(snippet(body).sized(1, 64).run()[..64], [31; 64]);
+}
+
+#[test]
 fn a_long_loop_that_changes_no_memory_is_no_deadlock() {
     let body = "mov.u32 y, 0; L: ld.volatile.u32 x, [out+4]; add.u32 y, y, 1; setp.lt.u32 p, y, 100000; @p bra L; st.u32 [out], y;";
     assert_eq!(snippet(body).sized(1, 1).run()[0], 100_000);

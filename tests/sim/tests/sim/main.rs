@@ -1,5 +1,6 @@
 //! The simulator's tests, in one program, since each takes a while to link.
 
+mod accesses;
 mod faults;
 mod gemm;
 mod idioms;

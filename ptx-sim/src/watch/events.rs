@@ -1,10 +1,11 @@
-//! The one interface through which a checker sees a launch. The machine tells it what happens, and knows no more of it.
+//! What a watcher is told, and by whom.
 
 use std::ops::Range;
 
 use ptx_model::decode::{Ordering, Scope, Space};
 use ptx_model::ops::Lanes;
 
+use super::touch::Touch;
 use crate::engines::{Operand, QueueKind};
 use crate::error::{Outcome, Witness};
 use crate::program::Passed;
@@ -31,14 +32,6 @@ impl Actor {
     pub fn witness(self, note: impl Into<String>) -> Witness {
         Witness { cluster: self.cluster, warp: self.warp, lane: self.first_lane(), step: self.step, note: note.into() }
     }
-}
-
-/// Bytes that one lane touches. The address is the host's, but in local memory the thread's own.
-#[derive(Clone, Copy)]
-pub(crate) struct Touch {
-    pub lane: usize,
-    pub address: usize,
-    pub len: usize,
 }
 
 /// What a thread's own access does.
@@ -69,6 +62,12 @@ impl<'a> Accesses<'a> {
     pub fn weak(manner: Manner, space: Space, touches: &'a [Touch]) -> Self {
         let (ordering, scope) = (Ordering::Weak, Scope::Block);
         Self { manner, ordering, scope, space, allocation: None, touches, is_same: &|_| false }
+    }
+
+    /// One touch for each lane, from the lowest lane up.
+    #[inline]
+    pub fn by_lane(&self) -> impl Iterator<Item = Touch> {
+        self.touches.iter().flat_map(Touch::by_lane)
     }
 }
 
