@@ -9,7 +9,6 @@ use ptx_model::ops::{Compute, Integer, IntegerOp};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{FaultKind, Outcome, finding};
-use crate::memory::window;
 use crate::program::{Action, Asynchronous, Body, Builtin, Destination, Instruction, Linked, Passed, Program};
 use crate::registers::{Computation, Register, Source};
 use crate::watch::{Actor, Event, Manner};
@@ -195,8 +194,7 @@ impl Analysis<'_> {
     }
 
     fn of_parameter(&self, load: &Instruction, index: usize) -> Option<Base> {
-        let address = load.address(self.program.constant(load.inputs[0])?);
-        let offset = address.checked_sub(window::PARAMETERS)? as usize + 8 * index;
+        let offset = self.program.parameter_offset(load)? + 8 * index;
         Some(self.of_address(u64::from_le_bytes(*self.parameters.get(offset..)?.first_chunk()?)))
     }
 

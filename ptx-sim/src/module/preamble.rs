@@ -5,7 +5,6 @@
 
 use ptx_model::decode::{Access, Operation, Space};
 
-use crate::memory::window;
 use crate::program::{Action, Body, Program};
 use crate::registers::Source;
 
@@ -24,8 +23,7 @@ pub(super) fn separate(program: &mut Program, body: &Body) -> usize {
             Action::Special(special, _) => !special.varies_by_cluster(),
             Action::SharedAddress(..) | Action::LocalAddress(..) => true,
             Action::Common(Operation::Load(Access { space, .. }), load) => {
-                let name = program.constant(load.inputs[0]).filter(|_| *space == Space::Param);
-                name.is_some_and(|name| load.address(name) >= window::PARAMETERS)
+                *space == Space::Param && program.parameter_offset(load).is_some()
             }
             _ => break,
         };

@@ -8,9 +8,9 @@ use ptx_model::ops::Lanes;
 use rustc_hash::FxHashMap;
 
 use super::lines::{Lines, Site};
-use super::step::{Passed, Step};
+use super::step::{Instruction, Passed, Step};
 use crate::error::Place;
-use crate::memory::{Global, SharedVariable};
+use crate::memory::{Global, SharedVariable, window};
 use crate::registers::{Register, Registers, Source};
 
 /// A parameter of a kernel.
@@ -144,6 +144,11 @@ impl Program {
     #[inline]
     pub fn constant(&self, source: Source) -> Option<u64> {
         source.register().is_none().then(|| Registers { frame: &mut [], constants: &self.constants }.read(source)[0])
+    }
+
+    /// Where a `ld.param` reads among the kernel's parameters, if it names one of them.
+    pub fn parameter_offset(&self, load: &Instruction) -> Option<usize> {
+        load.address(self.constant(load.inputs[0])?).checked_sub(window::PARAMETERS).map(|offset| offset as usize)
     }
 
     /// A thread at a step, which it has reached through the calls at the steps `callers`, innermost first.

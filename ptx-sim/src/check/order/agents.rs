@@ -131,7 +131,7 @@ impl Threads {
         Stamp { agent: self.agent, lanes, time: self.time }
     }
 
-    /// What a lane knows, after all the lanes that share that.
+    /// The lanes that know the same as this one, and what that is.
     #[inline]
     pub fn part_of(&self, lane: usize) -> &(u32, Knowledge) {
         self.parts.iter().find(|(lanes, _)| lanes >> lane & 1 == 1).expect("each lane is in a part")
