@@ -45,8 +45,14 @@ fn cargo(folder: &Path) -> Command {
     program(env!("CARGO"), folder)
 }
 
+fn package_options() -> [String; PUBLISHED.len()] {
+    PUBLISHED.map(|name| format!("--package={name}"))
+}
+
 /// Installs `cargo ptx` in `root`, and follows the pages there. `source` gives cargo's options for one of our crates.
 fn follow_the_manual(root: &Path, source: impl Fn(&str) -> String) {
+    // `cargo install --git` takes our crates from an earlier run to be fresh, whatever has changed in them since.
+    run(cargo(workspace()).arg("clean").args(package_options()));
     // Cargo would prefer a `cargo ptx` in its own home, if that came first or were not on the path at all.
     let path = env::var_os("PATH").unwrap_or_default();
     let cargo_bin = env::var_os("CARGO_HOME").map(|home| Path::new(&home).join("bin"));
@@ -71,8 +77,7 @@ fn follow_the_manual(root: &Path, source: impl Fn(&str) -> String) {
 #[ignore = "compiles every crate three times; `make test-packages` runs it"]
 fn from_the_packaged_crates() {
     let root = tempfile::tempdir().unwrap();
-    let packages = PUBLISHED.map(|name| format!("--package={name}"));
-    run(cargo(workspace()).args(["package", "--allow-dirty", "--no-verify"]).args(packages));
+    run(cargo(workspace()).args(["package", "--allow-dirty", "--no-verify"]).args(package_options()));
 
     let packaged = root.path().join("packaged");
     fs::create_dir(&packaged).unwrap();
